@@ -1,0 +1,1 @@
+"""The indoor-rem command, one file a subcommand."""

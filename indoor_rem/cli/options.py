@@ -1,0 +1,24 @@
+"""Arguments and options that several commands share."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+from indoor_rem.core import RemError
+
+EXISTING = click.Path(exists=True, path_type=Path)
+WRITABLE = click.Path(path_type=Path)
+
+seed_option = click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    default=0,
+    help="The same input and seed give the same output.",
+)
+
+
+def refuse_to_overwrite(output: Path, inputs: Iterable[Path]) -> None:
+    for path in inputs:
+        if output.exists() and output.samefile(path):
+            raise RemError(f"{output} is also an input; choose another output")

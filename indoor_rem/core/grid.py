@@ -1,0 +1,46 @@
+"""Rasters placed in the map frame."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from indoor_rem.core.pose import Pose
+
+FREE, OCCUPIED, UNKNOWN = 0, 100, -1
+SILENT_DBM = -100.0  # a level layer's value where the robot listened and heard nothing
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """`values[row, column]`, laid out as in nav_msgs/OccupancyGrid: row 0 has the lowest y.
+
+    In a layer of levels, NaN is ground that was not surveyed.
+    """
+
+    values: np.ndarray
+    resolution: float  # metres a cell
+    origin: Pose  # the outer corner of cell (0, 0)
+
+    def centres(self) -> np.ndarray:
+        """The (x, y) of every cell, in the order of `values.ravel()`."""
+        rows, columns = np.indices(self.values.shape).reshape(2, -1)
+        return self.origin.apply((np.column_stack([columns, rows]) + 0.5) * self.resolution)
+
+    def at(self, points: np.ndarray, outside: float) -> np.ndarray:
+        """The value under each of the (n, 2) points."""
+        columns, rows = np.floor(self.origin.inverse().apply(points) / self.resolution).T
+        height, width = self.values.shape
+        inside = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
+        found = np.full(len(points), outside, self.values.dtype)
+        found[inside] = self.values[rows[inside].astype(int), columns[inside].astype(int)]
+        return found
+
+
+class FloorPlan(Grid):
+    """An int8 grid of FREE, OCCUPIED and UNKNOWN."""
+
+    def is_free(self, points: np.ndarray) -> np.ndarray:
+        return self.at(points, UNKNOWN) == FREE
+
+    def is_known(self, points: np.ndarray) -> np.ndarray:
+        return self.at(points, UNKNOWN) != UNKNOWN

@@ -1,0 +1,1 @@
+"""Localizers, one a file, behind one interface."""

@@ -1,0 +1,49 @@
+"""The contract that every localization method keeps."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from indoor_rem.core import Observation, Pose, Scan, Survey
+
+UNKNOWN_YAW_VARIANCE = 1e6  # rad²
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """Where the receiver was at a scan's stamp."""
+
+    pose: Pose  # its yaw is None while the heading is unknown
+    floor: int
+    covariance: np.ndarray  # 3×3, over x, y and yaw
+    radius95: float  # metres
+    known_aps: int  # how many of the scan's APs the survey knows
+    doubt: str = "this method does not estimate a heading"  # why AMCL must not get it; "" once it may
+    particles: np.ndarray | None = None  # (n, 3): x, y and yaw of hypotheses on `floor`
+
+
+class Localizer(ABC):
+    """Built as `Method(survey, floor_plans=…, ap_positions=…, seed=…)`; see `make_localizer`."""
+
+    @abstractmethod
+    def update(self, scan: Scan, odom: Pose | None = None) -> Estimate:
+        """Locate the next scan. `odom` is the odometry at its stamp."""
+
+    @abstractmethod
+    def learn(self, survey: Survey) -> None:
+        """Take in further samples of a survey that is still being recorded."""
+
+    @abstractmethod
+    def reset(self, start: Estimate | None = None) -> None:
+        """Forget earlier scans; begin from `start` if the method can use one."""
+
+    def locate(self, observations: Iterable[Observation]) -> Iterator[Estimate]:
+        """An estimate for each observation, from it and the earlier ones of its drive."""
+        drive = None
+        for scan, odom, run in observations:
+            if run != drive or scan.stamp is None:
+                self.reset()
+            drive = run
+            yield self.update(scan, odom)

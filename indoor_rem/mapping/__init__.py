@@ -1,0 +1,1 @@
+"""The incremental forest and the layers drawn from it."""

@@ -1,0 +1,49 @@
+"""Grids as nav_msgs/OccupancyGrid."""
+
+from typing import Any
+
+import numpy as np
+
+from indoor_rem.core import FloorPlan, Grid, RemError
+from indoor_rem.core.grid import FREE, OCCUPIED, UNKNOWN
+from indoor_rem.messages.common import Make, header_message, pose_message, read_pose
+
+LEVEL_RANGE_DBM = (-90.0, -30.0)
+UNCERTAINTY_RANGE_DB = (0.0, 15.0)
+OCCUPIED_FROM = 65  # map_server's default threshold, in percent
+
+
+def to_costmap_scale(layer: Grid, span: tuple[float, float]) -> Grid:
+    """1 to 98 across `span`, which RViz's costmap scheme draws blue to red; 0, transparent, for NaN."""
+    steps = np.clip(np.rint(1 + 97 * (layer.values - span[0]) / (span[1] - span[0])), 1, 98)
+    return Grid(np.nan_to_num(steps).astype(np.int8), layer.resolution, layer.origin)
+
+
+def grid_message(make: Make, grid: Grid, stamp: float, frame: str) -> Any:
+    header = header_message(make, stamp, frame)
+    height, width = grid.values.shape
+    info = make(
+        "nav_msgs/MapMetaData",
+        map_load_time=header.stamp,
+        resolution=float(grid.resolution),
+        width=width,
+        height=height,
+        origin=pose_message(make, grid.origin),
+    )
+    return make("nav_msgs/OccupancyGrid", header=header, info=info, data=grid.values.astype(np.int8).ravel())
+
+
+def read_grid(message: Any) -> Grid:
+    info, values = message.info, np.asarray(message.data, np.int8)
+    if values.size != info.width * info.height or not values.size or not info.resolution > 0:
+        raise RemError(f"a {info.width}×{info.height} grid has {values.size} cells of {info.resolution} m")
+    # The message holds a float32, in which 0.05 is 0.05000000075.
+    resolution = float(f"{info.resolution:.7g}")
+    return Grid(values.reshape(info.height, info.width), resolution, read_pose(info.origin))
+
+
+def read_floor_plan(message: Any) -> FloorPlan:
+    """Cartographer publishes probabilities, where other SLAMs publish three values."""
+    grid = read_grid(message)
+    cells = np.select([grid.values < 0, grid.values >= OCCUPIED_FROM], [UNKNOWN, OCCUPIED], FREE)
+    return FloorPlan(cells.astype(np.int8), grid.resolution, grid.origin)

@@ -1,0 +1,1 @@
+"""Transform history, pairing by timestamp and re-anchoring."""

@@ -1,0 +1,1 @@
+"""Radio propagation through walls, and a driving robot."""

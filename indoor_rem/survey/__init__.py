@@ -1,0 +1,1 @@
+"""Survey files, tables, bags and floor plans on disk."""

@@ -1,0 +1,1 @@
+"""Scans from a radio."""
