@@ -1,0 +1,107 @@
+"""A Wi-Fi card on a moving robot: when it listens, to which channels, and whom it is connected to."""
+
+import heapq
+import itertools
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from indoor_rem.core import Listened, Reading, RemError, Scan
+from indoor_rem.sim.radio import SENSITIVITY_DBM, Radio
+
+# Scans or link readings a second. "sampler" is the link's readings and a partial scan each second.
+STREAMS = {"full": 1.0, "sampler": 5.0, "link": 5.0}
+FULL_SCAN_S = 3.0  # or the time between scans, if that is shorter
+PARTIAL_SCAN_PERIOD_S = 1.0
+CHANNELS_A_SCAN = 3
+DWELL_S = 0.11  # on each channel of a partial scan
+ROAM_BELOW_DBM = -75.0
+ROAM_GAIN_DB = 5.0
+
+Locate = Callable[[np.ndarray], np.ndarray]  # n stamps to (n, 2) positions
+
+
+class Receiver:
+    def __init__(
+        self,
+        radio: Radio,
+        start: float = 0.0,
+        *,
+        floor: int = 0,
+        stream: str = "full",
+        rate_hz: float | None = None,
+        name: str = "",
+        offset_db: float = 0.0,
+    ) -> None:
+        if stream not in STREAMS:
+            raise RemError(f"the stream is {stream!r}; it must be one of {', '.join(STREAMS)}")
+        self._radio, self._floor, self._name, self._offset_db = radio, floor, name, offset_db
+        self._aps = radio.site.aps
+        self._frequencies = np.array([ap.frequency_mhz for ap in self._aps])
+        self._own_network = np.array([ap.ssid == radio.site.network for ap in self._aps])
+        self._connected: int | None = None
+        self._period = 1 / (rate_hz or STREAMS[stream])
+        self._ages: dict[Listened, np.ndarray] = {}
+        self._schedule = self._plan(stream, start)
+        self._next = next(self._schedule)
+
+    def scans_until(self, stamp: float, locate: Locate) -> list[Scan]:
+        """The scans that have ended by `stamp`, and were not returned before."""
+        due = []
+        while self._next[0] <= stamp + 1e-6:
+            due.append(self._next)
+            self._next = next(self._schedule)
+        if not due:
+            return []
+        ages = np.array([self._ages_of(listened) for _, listened in due])
+        heard_at = np.array([end for end, _ in due])[:, None] - np.nan_to_num(ages)
+        places = locate(heard_at.ravel()).reshape(*ages.shape, 2)
+        means = self._radio.mean_dbm(places, self._floor) + self._offset_db
+        levels = np.where(np.isnan(ages), np.nan, self._radio.measure(means))
+        return [self._scan(*when, *row) for when, *row in zip(due, means, levels, ages, strict=True)]
+
+    def _plan(self, stream: str, start: float) -> Iterator[tuple[float, Listened]]:
+        """When each scan ends, and what it listened to."""
+        regular: Listened = "all" if stream == "full" else "link"
+        steady = ((start + n * self._period, regular) for n in itertools.count(1))
+        if stream != "sampler":
+            return steady
+        channels = sorted(set(self._frequencies.tolist()))
+        groups = [tuple(channels[n : n + CHANNELS_A_SCAN]) for n in range(0, len(channels), CHANNELS_A_SCAN)]
+        first = start + PARTIAL_SCAN_PERIOD_S / 2
+        partial = zip(itertools.count(first, PARTIAL_SCAN_PERIOD_S), itertools.cycle(groups))
+        return heapq.merge(steady, partial, key=lambda scan: scan[0])
+
+    def _ages_of(self, listened: Listened) -> np.ndarray:
+        """How long before a scan's end the card was on each AP's channel; NaN if it never was."""
+        if listened not in self._ages:
+            channels = listened if isinstance(listened, tuple) else sorted(set(self._frequencies.tolist()))
+            sweep = {"all": min(FULL_SCAN_S, self._period), "link": 0.0}.get(str(listened))
+            dwell = DWELL_S if sweep is None else sweep / len(channels)
+            age_of = {mhz: round((n + 0.5) * dwell, 3) for n, mhz in enumerate(reversed(channels))}
+            self._ages[listened] = np.array([age_of.get(ap.frequency_mhz, math.nan) for ap in self._aps])
+        return self._ages[listened]
+
+    def _scan(
+        self, stamp: float, listened: Listened, means: np.ndarray, levels: np.ndarray, ages: np.ndarray
+    ) -> Scan:
+        link = self._connected = self._roam(means)
+        wanted = range(len(self._aps)) if listened != "link" else [] if link is None else [link]
+        dbm, age = levels.tolist(), ages.tolist()
+        readings = tuple(
+            Reading(self._aps[n].bssid, dbm[n], self._aps[n].ssid, self._aps[n].frequency_mhz, age[n])
+            for n in wanted
+            if not math.isnan(dbm[n])
+        )
+        return Scan(stamp, readings, self._name, listened, "" if link is None else self._aps[link].bssid)
+
+    def _roam(self, means: np.ndarray) -> int | None:
+        """A card clings to its AP until that is weak and another is clearly better."""
+        held = -math.inf if self._connected is None else means[self._connected]
+        if held >= ROAM_BELOW_DBM:
+            return self._connected
+        best = int(np.where(self._own_network, means, -math.inf).argmax())
+        if held >= SENSITIVITY_DBM and means[best] < held + ROAM_GAIN_DB:
+            return self._connected
+        return best if means[best] >= SENSITIVITY_DBM else None

@@ -1,0 +1,101 @@
+"""A route that passes near all the free ground of a floor plan."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import ndimage, sparse
+from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import cKDTree
+
+from indoor_rem.core import FloorPlan, Grid, RemError
+from indoor_rem.core.grid import FREE
+
+CLEARANCE_M = 0.3  # from the robot's centre; a TurtleBot3 Waffle sweeps 0.22 m
+SPACING_M = 1.5
+CELL_M = 0.1
+
+
+class Route:
+    """Straight legs from `start`, or from a random place, lap after lap and each lap different."""
+
+    def __init__(
+        self,
+        plan: FloorPlan,
+        seed: int = 0,
+        start: tuple[float, float] | None = None,
+        spacing: float = SPACING_M,
+        clearance: float = CLEARANCE_M,
+    ) -> None:
+        self._random = np.random.default_rng(seed)
+        self._spacing = spacing
+        self._drivable = _drivable(plan, clearance, start)
+        self._points = self._drivable.centres()[self._drivable.values.ravel()]
+        self._tree = cKDTree(self._points)
+        near = self._tree.sparse_distance_matrix(self._tree, 1.5 * self._drivable.resolution)
+        self._graph = sparse.csr_matrix(near)
+        self._here = self._tree.query(start)[1] if start else self._random.integers(len(self._points))
+        self.start: np.ndarray = self._points[self._here]
+
+    def lap(self) -> Iterator[np.ndarray]:
+        """The (x, y) of each corner of the next lap, planned only as it is asked for."""
+        goals = self._goals()
+        while len(goals := goals[goals != self._here]):
+            path = self._path_to_nearest(goals)
+            self._here = path[-1]
+            yield from self._corners(self._points[path])
+
+    def _goals(self) -> np.ndarray:
+        """The drivable cells nearest to a lattice that is laid at random."""
+        low, high = self._points.min(axis=0), self._points.max(axis=0)
+        first = low - self._random.uniform(0, self._spacing, 2)
+        xs, ys = (np.arange(a, b + self._spacing, self._spacing) for a, b in zip(first, high, strict=True))
+        distance, cells = self._tree.query(np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2))
+        goals = np.unique(cells[distance <= self._spacing / 2])
+        # A floor smaller than the lattice is crossed from end to end.
+        return goals if len(goals) > 1 else np.array([0, len(self._points) - 1])
+
+    def _path_to_nearest(self, goals: np.ndarray) -> list[int]:
+        limit = 1.5 * self._spacing
+        while True:
+            distance, previous = dijkstra(
+                self._graph, indices=self._here, return_predecessors=True, limit=limit
+            )
+            if np.isfinite(distance[goals]).any():
+                break
+            limit *= 4
+        path = [goals[distance[goals].argmin()]]
+        while path[-1] != self._here:
+            path.append(previous[path[-1]])
+        return path[::-1]
+
+    def _corners(self, path: np.ndarray) -> Iterator[np.ndarray]:
+        """The path pulled straight wherever the robot fits."""
+        while len(path) > 1:
+            reach = len(path) - 1
+            while reach > 1 and not self._is_clear(path[0], path[reach]):
+                reach = reach * 4 // 5
+            path = path[reach:]
+            yield path[0]
+
+    def _is_clear(self, start: np.ndarray, end: np.ndarray) -> bool:
+        steps = math.ceil(2 * math.dist(start, end) / self._drivable.resolution)
+        return bool(self._drivable.at(np.linspace(start, end, steps + 1), False).all())
+
+
+def _drivable(plan: FloorPlan, clearance: float, start: tuple[float, float] | None) -> Grid:
+    """Where the robot fits, and can get to: from `start`, or else within the largest such region."""
+    room = ndimage.distance_transform_edt(np.pad(plan.values == FREE, 1))[1:-1, 1:-1] * plan.resolution
+    stride = max(1, round(CELL_M / plan.resolution))
+    fits = room[stride // 2 :: stride, stride // 2 :: stride] >= clearance + plan.resolution / 2
+    regions = Grid(ndimage.label(fits)[0], plan.resolution * stride, plan.origin)
+    labels = regions.values[fits]
+    if start and len(labels):
+        distances = np.hypot(*(regions.centres()[fits.ravel()] - start).T)
+        if distances.min() > 2 * clearance:
+            raise RemError(f"the robot, at ({start[0]:.2f}, {start[1]:.2f}), is not on the map's free ground")
+        labels = labels[[distances.argmin()]]
+    reachable = fits & (regions.values == np.bincount(labels, minlength=1).argmax())
+    if reachable.sum() < 2:
+        raise RemError(f"the floor plan has no free ground that is {clearance:g} m clear of walls")
+    return Grid(reachable, regions.resolution, regions.origin)
