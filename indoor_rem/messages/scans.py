@@ -14,8 +14,9 @@ RECEIVER = "receiver"
 Values = dict[str, Any]
 
 
-def scan_message(make: Make, scan: Scan) -> Any:
-    return _message(make, scan, {}, [{}] * len(scan.readings))
+def scan_message(make: Make, scan: Scan, run: str | None = None, floor: int | None = None) -> Any:
+    """Only a replay knows a scan's `run` and `floor`."""
+    return _message(make, scan, {"run": run, "floor": floor}, [{}] * len(scan.readings))
 
 
 def sample_message(make: Make, sample: Sample, frame: str = "map") -> Any:
@@ -28,12 +29,18 @@ def sample_message(make: Make, sample: Sample, frame: str = "map") -> Any:
 
 def read_scan(message: Any) -> Scan:
     """Raises RemError if any part is malformed: leaving one reading out would pass for silence."""
-    return _scan(message, *_statuses(message))
+    return _scan(message, *_statuses(message.status))
+
+
+def read_labels(message: Any) -> tuple[str, int | None]:
+    """The run and floor that a replayed scan names; "" and None for any other scan."""
+    about = _statuses([status for status in message.status if status.name == RECEIVER])[1]
+    return about.get("run", ""), _floor(about) if "floor" in about else None
 
 
 def read_sample(message: Any) -> Sample:
     """Raises RemError if any part is malformed."""
-    receiver, where, heard = _statuses(message)
+    receiver, where, heard = _statuses(message.status)
     if where.get("version") != str(SAMPLE_VERSION):
         raise RemError(f"sample version is {where.get('version')!r}, but this release reads {SAMPLE_VERSION}")
     pose = Pose(*_place(where), _optional(where, "yaw"), _optional(where, "z") or 0.0)
@@ -44,7 +51,7 @@ def read_sample(message: Any) -> Sample:
         tuple(_place(values) for values in heard.values()),
         printable(where.get("run", "")),
         int(_number(where, "seq", 0, 2**53)),
-        int(_number(where, "floor", -limits.MAX_FLOOR, limits.MAX_FLOOR)),
+        _floor(where),
         odom,
     )
 
@@ -79,10 +86,10 @@ def _message(make: Make, scan: Scan, where: Values, places: list[Values], frame:
     return make("diagnostic_msgs/DiagnosticArray", header=header, status=statuses)
 
 
-def _statuses(message: Any) -> tuple[str, Values, dict[str, Values]]:
+def _statuses(statuses: list) -> tuple[str, Values, dict[str, Values]]:
     """The receiver's name, its values, and the values of each BSSID."""
     receiver, about, heard = "", {}, {}
-    for status in message.status:
+    for status in statuses:
         values = {pair.key: pair.value for pair in status.values}
         if status.name == RECEIVER:
             receiver, about = printable(status.hardware_id), values
@@ -109,6 +116,10 @@ def _scan(message: Any, receiver: str, about: Values, heard: dict[str, Values]) 
     stamp = None if "untimed" in about else seconds(message.header.stamp)
     listened = parse_listened(about.get("listened", "all"))
     return Scan(stamp, readings, receiver, listened, canonical_bssid(about.get("connected", "")))
+
+
+def _floor(values: Values) -> int:
+    return int(_number(values, "floor", -limits.MAX_FLOOR, limits.MAX_FLOOR))
 
 
 def _place(values: Values, prefix: str = "") -> tuple[float, float]:

@@ -1,0 +1,218 @@
+"""Pairs each reading with the pose at the moment it was heard, for live nodes and bags alike.
+
+Places come from header stamps alone. `now`, seconds on any steady clock, only says how long to wait.
+"""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from indoor_rem.core import Sample, Scan, limits
+from indoor_rem.poses.odometer import Odometer
+from indoor_rem.poses.placing import Held, Placer, Unfinished, moments_of
+from indoor_rem.poses.settings import PairingSettings
+from indoor_rem.poses.transforms import REORDER_S, Chain, Transform, TransformHistory
+
+__all__ = ["EXPLANATIONS", "Pairer", "PairingSettings"]
+
+HISTORY_S = limits.MAX_READING_AGE_S + 10
+SETTLE_S = 1.0  # scans and transforms show the same jump of the clock within this time
+PROBATION_S = 2.0  # a lag that lasts this long is a skewed clock
+
+EXPLANATIONS = {
+    "malformed": "a scan was malformed",
+    "paused": "recording is paused",
+    "no_transform": "no transforms lead to the robot; check base_frame and odom_frame",
+    "before_poses": "a scan is older than every pose; if this goes on, check use_sim_time and the clocks",
+    "after_poses": "no pose came after a scan: odometry has stopped, or the clocks differ",
+    "odometry_gap": "a scan fell into a gap in odometry longer than max_gap_s",
+    "time_jump": "the clock jumped back",
+    "clock_skew": "scans and poses are stamped by clocks that differ by over max_skew_s; run chrony on both",
+}
+
+
+@dataclass(eq=False)
+class Waiting:
+    scan: Scan
+    floor: int
+    moments: list[float]
+    arrival: float
+    lag_s: float  # its stamp, less the odometry's when it arrived
+    went_back: bool  # it is older than its receiver's scan before it
+
+
+class Pairer:
+    def __init__(self, settings: PairingSettings, run: str) -> None:
+        self.settings = settings
+        self.history = TransformHistory()
+        self.placer = Placer(settings, run)
+        self.floor = 0
+        self.paused = False
+        self.own_corrections = False  # the corrections come from rem_localizer, and are no truth
+        self.amcl_converged: bool | None = None  # None without AMCL
+        self.dropped: Counter[str] = Counter()  # scans, by key of EXPLANATIONS
+        self.bad_poses = 0
+        self.waiting: list[Waiting] = []
+        self._placed: list[Sample] = []
+        self._last_stamps: dict[str, float] = {}
+        self._now = 0.0
+        self._jumped_at = -math.inf
+        self._skewed = False  # the last verdict, which the last scans of a stream inherit
+
+    @property
+    def base_frame(self) -> str:
+        usual = "base_footprint" if "base_footprint" in self.history.edges else "base_link"
+        return self.settings.base_frame or usual
+
+    def add_transform(self, transform: Transform) -> None:
+        if not transform.is_valid:
+            self.bad_poses += 1
+            return
+        is_correction = transform.parent == self.settings.map_frame != self.settings.odom_frame
+        if is_correction and (self.own_corrections or self.amcl_converged is False):
+            return
+        if self.history.contradicts(transform):
+            self._note_contradiction(transform, is_correction)
+        self.history.add(transform)
+        if transform.parent == self.settings.odom_frame and self._carries_robot(transform):
+            self.placer.odometer.add(transform)
+
+    def add_amcl_spread(self, metres: float) -> None:
+        """Once converged it may spread twice as far, as it does along any corridor."""
+        self.amcl_converged = metres <= self.settings.amcl_spread_m * (2 if self.amcl_converged else 1)
+
+    def add_scan(self, scan: Scan, now: float, floor: int | None = None) -> None:
+        self._now = now
+        if self.paused or scan.stamp is None:
+            self.dropped["paused" if self.paused else "malformed"] += 1
+            return
+        odometry, _ = self._chains()
+        present = odometry.present if odometry else None
+        lag = 0.0 if present is None else scan.stamp - present
+        if now - self._jumped_at < SETTLE_S and lag > SETTLE_S:
+            self.dropped["time_jump"] += 1  # still stamped by the clock as it was
+            return
+        went_back = scan.stamp < self._last_stamps.get(scan.receiver, -math.inf)
+        self._last_stamps[scan.receiver] = scan.stamp
+        floor = self.floor if floor is None else floor
+        self.waiting.append(Waiting(scan, floor, moments_of(scan), now, lag, went_back))
+
+    def drain(self, now: float) -> list[Sample]:
+        """The samples that are complete. Call it after each batch of input, at least every few seconds."""
+        self._now = now
+        if self.paused:
+            self.placer.odometer.interrupt()
+        self._pair()
+        self._placed += self.placer.release(self._chains()[1])
+        needed = [waiting.moments[-1] for waiting in self.waiting]
+        if self.placer.held:
+            needed.append(self.placer.held[0].stamp - limits.MAX_READING_AGE_S)
+        self.history.forget(HISTORY_S, min(needed, default=math.inf))
+        placed, self._placed = self._placed, []
+        return placed
+
+    def unfinished(self, everything: bool = False) -> Unfinished:
+        """What a flat battery would take with it. Pass `everything` just before `flush`."""
+        if everything:
+            self._pair(final=True)
+        return self.placer.unfinished(self._chains()[1], everything)
+
+    def flush(self) -> list[Sample]:
+        """No more input will come: place what can be placed."""
+        self._pair(final=True)
+        placed, self._placed = self._placed, []
+        return placed + self.placer.release(self._chains()[1], everything=True)
+
+    def _chains(self) -> tuple[Chain | None, Chain | None]:
+        """Odometry (from the map, if there is no odometry frame), and the corrections above it."""
+        frames = self.settings
+        if self._has_odometry():
+            corrections = self.history.chain(frames.map_frame, frames.odom_frame)
+            return self.history.chain(frames.odom_frame, self.base_frame), corrections
+        return self.history.chain(frames.map_frame, self.base_frame), None
+
+    def _has_odometry(self) -> bool:
+        return self.settings.odom_frame in self.history.ancestry(self.base_frame)[1:]
+
+    def _carries_robot(self, transform: Transform) -> bool:
+        return transform.child in self.history.ancestry(self.base_frame)
+
+    def _pair(self, final: bool = False) -> None:
+        """Hand on each scan that odometry covers, and drop those that have waited in vain."""
+        odometry, _ = self._chains()
+        ready: list[Waiting] = []
+        still_waiting: list[Waiting] = []
+        for index, waiting in enumerate(self.waiting):
+            overdue = final or self._now - waiting.arrival > self.settings.max_wait_s
+            skewed = self._is_skewed(index, overdue)
+            problem = "clock_skew" if skewed else self._problem(waiting, odometry)
+            # After a scan that went back, the transforms may be about to do the same.
+            unsettled = any(
+                w.went_back and self._now - w.arrival < SETTLE_S for w in (waiting, *still_waiting)
+            )
+            if problem and (overdue or skewed):
+                self.dropped[problem] += 1
+            elif problem or skewed is None or (unsettled and not overdue):
+                still_waiting.append(waiting)
+            else:
+                ready.append(waiting)
+        self.waiting = still_waiting
+        if odometry and ready:
+            self._hold(ready, odometry)
+
+    def _problem(self, waiting: Waiting, odometry: Chain | None) -> str:
+        if odometry is None:
+            return "no_transform"
+        for moment in waiting.moments:
+            if odometry.widest_gap(moment) > self.settings.max_gap_s + 1e-6:
+                start, end = odometry.around(moment)
+                return (
+                    "after_poses"
+                    if end == math.inf
+                    else "before_poses"
+                    if start == -math.inf
+                    else "odometry_gap"
+                )
+        return ""
+
+    def _is_skewed(self, index: int, overdue: bool) -> bool | None:
+        """A stream that is late falls behind and catches up; a skewed one keeps its lag. None: too soon."""
+        first = self.waiting[index]
+        if abs(first.lag_s) <= self.settings.max_skew_s:
+            return False
+        for later in self.waiting[index + 1 :]:
+            stamped, passed = later.moments[0] - first.moments[0], later.arrival - first.arrival
+            if later.scan.receiver == first.scan.receiver and stamped >= PROBATION_S:
+                self._skewed = passed > stamped / 2 and abs(later.lag_s - first.lag_s) < PROBATION_S / 4
+                return self._skewed
+        return self._skewed if overdue or self._now - first.arrival > 4 * PROBATION_S else None
+
+    def _hold(self, ready: list[Waiting], odometry: Chain) -> None:
+        motions = odometry.at([moment for waiting in ready for moment in waiting.moments])
+        starts = np.cumsum([0, *(len(waiting.moments) for waiting in ready)])
+        rows, poses, has_odometry = motions.rows(), motions.poses(), self._has_odometry()
+        for waiting, start, stop in zip(ready, starts, starts[1:], strict=False):
+            odom = poses[start] if has_odometry else None
+            self.placer.held.append(
+                Held(waiting.scan, waiting.floor, waiting.moments, rows[start:stop], odom)
+            )
+
+    def _note_contradiction(self, transform: Transform, is_correction: bool) -> None:
+        assert transform.stamp is not None
+        if is_correction and self.history.edges[transform.child].stamps[-1] - transform.stamp < REORDER_S:
+            return  # SLAM may revise its newest correction
+        if not self._carries_robot(transform):
+            del self.history.edges[transform.child]
+            return
+        # The clock jumped back. Finish what was stamped before, while its transforms are still here.
+        turn = next((i for i, waiting in enumerate(self.waiting) if waiting.went_back), len(self.waiting))
+        self.waiting, after_jump = self.waiting[:turn], self.waiting[turn:]
+        self._placed = self.flush()
+        self.waiting = after_jump
+        for waiting in after_jump:
+            waiting.lag_s = 0.0
+        self.history.forget_moving()
+        self.placer.odometer = Odometer()
+        self._jumped_at = self._now
