@@ -1,0 +1,141 @@
+"""The options that say how to read a SURVEY, for every command that takes one."""
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from indoor_rem.cli.options import EXISTING
+from indoor_rem.core import AccessPoint, FloorPlan, Observation, RemError, Survey
+from indoor_rem.survey.selection import Selection
+
+
+@dataclass(frozen=True)
+class Inputs:
+    selection: Selection
+    columns: dict[str, str]
+    plan_files: dict[int | None, Path]
+
+    def survey(self, *paths: Path) -> Survey:
+        """The chosen samples, without the runs whose frame does not match the others."""
+        from indoor_rem.locating.frames import without_unmatched_runs
+        from indoor_rem.survey.load import load
+
+        return without_unmatched_runs(load(*paths, columns=self.columns, selection=self.selection))
+
+    def scans(self, path: Path) -> list[Observation]:
+        """All of them: the selection is of the survey, and each scan is owed its answer."""
+        from indoor_rem.survey.load import load_scans
+
+        return load_scans(path, self.columns)
+
+    def floor_plans(self, survey: Survey) -> dict[int, FloorPlan]:
+        """Those given with --floor-plan, else the survey's own SLAM maps."""
+        from indoor_rem.survey.floor_plans import read_floor_plan
+
+        floors = sorted(set(survey.samples["floor"].tolist()))
+        plans = survey.floor_plans
+        for floor, path in self.plan_files.items():
+            if floor is None and len(floors) > 1:
+                raise RemError(
+                    f"the survey has floors {floors}; say which is meant, as in {floors[0]}={path}"
+                )
+            plans[floors[0] if floor is None else floor] = read_floor_plan(path)
+        return plans
+
+
+def _moment(_: click.Context, option: click.Parameter, text: str | None) -> float:
+    if text is None:
+        return -math.inf if option.name == "since" else math.inf
+    from indoor_rem.survey.sheet import iso_seconds
+
+    try:
+        moment = float(text)
+    except ValueError:
+        moment = float(iso_seconds([text])[0])
+        if option.name == "until" and len(text) <= len("2026-05-17"):
+            moment += 86_400 - 1e-6  # through that day
+    if not math.isfinite(moment):
+        raise RemError(f"--{option.name} is {text!r}; write seconds, or as 2026-05-17 or 2026-05-17T14:30")
+    return moment
+
+
+def _columns(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    from indoor_rem.survey import columns
+
+    renames = {}
+    for pair in pairs:
+        ours, _, theirs = pair.partition("=")
+        if not theirs or columns.parse(ours, {})[0] not in {*columns.KNOWN, columns.IGNORE}:
+            choices = ", ".join(sorted({*columns.KNOWN, columns.IGNORE}))
+            raise RemError(f"--column is {pair!r}; write NAME=HEADER, where NAME is one of {choices}")
+        renames[theirs] = ours
+    return renames
+
+
+def _plan_files(_: click.Context, __: click.Parameter, words: tuple[str, ...]) -> dict[int | None, Path]:
+    files: dict[int | None, Path] = {}
+    for word in words:
+        number, _, name = word.partition("=")
+        floor = int(number) if name and number.removeprefix("-").isdecimal() else None
+        if floor in files:
+            raise RemError("two floor plans are for the same floor; write each as FLOOR=map.yaml")
+        files[floor] = Path(word if floor is None else name).expanduser()
+    return files
+
+
+OPTIONS = [
+    click.option("--run", "runs", multiple=True, metavar="NAME", help="Use only this run. Repeatable."),
+    click.option("--without-run", "without_runs", multiple=True, metavar="NAME", help="Leave this run out."),
+    click.option(
+        "--since", metavar="TIME", callback=_moment, help="From this ISO date and time (UTC), or stamp."
+    ),
+    click.option("--until", metavar="TIME", callback=_moment, help="Up to this one."),
+    click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        metavar="NAME=HEADER",
+        callback=_columns,
+        help="What a table calls a column, as in x=pos_x; or ignore=HEADER. Repeatable.",
+    ),
+    click.option(
+        "--floor-plan",
+        "plan_files",
+        multiple=True,
+        metavar="[FLOOR=]map.yaml",
+        callback=_plan_files,
+        help="A map_server map, in place of the survey's own. Repeatable.",
+    ),
+]
+
+
+def survey_options(command: Callable) -> Callable:
+    """Adds the options, and passes them on as one argument, `inputs`."""
+
+    @functools.wraps(command)
+    def with_inputs(*args: Any, **given: Any) -> Any:
+        selection = Selection(*(given.pop(name) for name in ("runs", "without_runs", "since", "until")))
+        inputs = Inputs(selection, given.pop("columns"), given.pop("plan_files"))
+        return command(*args, inputs=inputs, **given)
+
+    return functools.reduce(lambda function, option: option(function), reversed(OPTIONS), with_inputs)
+
+
+def _access_points(_: click.Context, __: click.Parameter, path: Path | None) -> dict[str, AccessPoint]:
+    from indoor_rem.survey.tables import read_access_points
+
+    return read_access_points(path) if path else {}
+
+
+ap_positions_option = click.option(
+    "--ap-positions",
+    type=EXISTING,
+    metavar="aps.csv",
+    callback=_access_points,
+    help="A table of APs: id, and any of x, y, floor and name.",
+)

@@ -1,0 +1,190 @@
+"""Surveys as tables: wide, with a column an AP, and long, with a row a reading."""
+
+import logging
+import math
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from indoor_rem.core import RemError, Survey, limits
+from indoor_rem.core.scan import format_listened, parse_listened
+from indoor_rem.core.survey import READING_COLUMNS, SAMPLE_COLUMNS
+from indoor_rem.core.text import canonical_bssid, printable
+from indoor_rem.survey.checks import require_motion
+from indoor_rem.survey.columns import KNOWN
+from indoor_rem.survey.identity import KEY, fingerprint
+from indoor_rem.survey.levels import long_levels, wide_levels
+from indoor_rem.survey.sheet import Sheet
+from indoor_rem.survey.tables import coordinates, floors, write_csv
+
+log = logging.getLogger(__name__)
+
+LAST_STAMP_S = 1e11  # in the year 5138
+
+
+def read_table(path: Path, columns: Mapping[str, str] | None = None, *, placed: bool = True) -> Survey:
+    """Unless `placed`, positions are neither needed nor read, and every sample is at the origin."""
+    sheet = Sheet(path, columns)
+    # Where there are only AP columns, an empty row is the only way to write a scan that heard nothing.
+    if KNOWN.intersection(sheet.columns):
+        sheet.drop_empty_rows()
+    if placed:
+        sheet.require("x", "y")
+    if not len(sheet):
+        sheet.fail("it has no rows below its header")
+    rows = _sample_columns(sheet, placed)
+    survey = _long(sheet, rows, placed) if "bssid" in sheet or "rssi_dbm" in sheet else _wide(sheet, rows)
+    samples = survey.samples
+    if "seq" not in sheet:
+        if placed:
+            require_motion(survey, path)
+        samples["seq"] = pd.DataFrame(samples[KEY]).groupby(KEY[:2]).cumcount()
+    if placed and not ("run" in sheet and "seq" in sheet):
+        samples["run"][samples["run"] == ""] = f"table-{fingerprint(survey)}"
+    return survey
+
+
+def write_table(survey: Survey, path: Path) -> None:
+    """The long layout, which loses nothing of a sample."""
+    samples = pd.DataFrame(survey.samples).rename(columns={"stamp": "t", "x": "scan_x", "y": "scan_y"})
+    readings = pd.DataFrame(survey.readings).astype({"frequency_mhz": "Int32"})
+    rows = samples.join(readings.set_index("sample")).sort_index(kind="stable").reset_index(drop=True)
+    for name in "xy":
+        rows[name] = rows[name].fillna(rows[f"scan_{name}"])
+    rows["frequency_mhz"] = rows["frequency_mhz"].mask(rows["frequency_mhz"].fillna(0) == 0)
+    for name in ("ssid", "run", "receiver"):  # spaces around a cell are taken for padding
+        rows[name] = rows[name].map(
+            {text: re.sub("^ | $", r"\\x20", text) for text in rows[name].dropna().unique()}
+        )
+    first = ["t", "x", "y", "floor", "bssid", "rssi_dbm", "ssid", "frequency_mhz", "age_s"]
+    write_csv(rows[first + [name for name in rows if name not in first]], path)
+
+
+def _unpadded(text: str) -> str:
+    return printable(re.sub(r"^\\x20|\\x20$", " ", text))
+
+
+def _sample_columns(sheet: Sheet, placed: bool) -> np.ndarray:
+    """What each row says about its scan."""
+    rows = np.zeros(len(sheet), SAMPLE_COLUMNS)
+    rows["receiver"], rows["run"] = sheet.text("receiver", _unpadded), sheet.text("run", _unpadded)
+    try:
+        rows["listened"] = sheet.text("listened", lambda text: format_listened(parse_listened(text)))
+    except RemError as error:
+        sheet.fail(str(error))
+    rows["connected"] = sheet.text("connected", canonical_bssid)
+    rows["seq"] = sheet.integers("seq", 0, 2**53)
+    rows["stamp"] = _stamps(sheet)
+    rows["odom_x"], rows["odom_y"] = coordinates(sheet, "odom_x"), coordinates(sheet, "odom_y")
+    partial = np.isnan(rows["odom_x"]) != np.isnan(rows["odom_y"])
+    sheet.refuse(partial, "odom_x" if "odom_x" in sheet else "odom_y", "give odom_x and odom_y, or neither")
+    rows["odom_yaw"] = _angles(sheet, "odom_yaw")
+    rows["yaw"] = _angles(sheet, "yaw") if placed else np.nan
+    if placed:
+        for name in "xy":
+            of_scan = coordinates(sheet, f"scan_{name}")
+            rows[name] = np.where(np.isnan(of_scan), coordinates(sheet, name, required=True), of_scan)
+        rows["z"], rows["floor"] = np.nan_to_num(coordinates(sheet, "z")), floors(sheet)
+    return rows
+
+
+def _stamps(sheet: Sheet) -> np.ndarray:
+    stamps = sheet.bounded("t", -LAST_STAMP_S, LAST_STAMP_S * 1e9)
+    known = stamps[~np.isnan(stamps)]
+    if len(known) and not sheet.unit("t"):
+        while known.max() > LAST_STAMP_S:  # milli-, micro- or nanoseconds since 1970
+            stamps, known = stamps / 1e3, known / 1e3
+        steps = np.diff(np.unique(known))
+        if 30_000 < known[0] < 70_000 and len(steps) and np.median(steps) < 0.005:
+            sheet.fail("t seems to count days, as spreadsheets do; write seconds, or as 2026-05-17 14:30:00")
+    return stamps
+
+
+def _angles(sheet: Sheet, name: str) -> np.ndarray:
+    angles = sheet.bounded(name, -1e6, 1e6)
+    # Radians may be unwrapped, but then they do not leap by more than a turn.
+    if not sheet.unit(name):
+        leaps = np.abs(np.diff(angles, prepend=np.nan)) > math.tau + 0.1
+        sheet.refuse(
+            leaps, name, f"that seems to be degrees; name the column '{name} (deg)' or '{name} (rad)'"
+        )
+    return angles
+
+
+def _wide(sheet: Sheet, samples: np.ndarray) -> Survey:
+    bssids, levels = wide_levels(sheet)
+    row, column = np.nonzero(~np.isnan(levels))
+    readings = np.zeros(len(row), READING_COLUMNS)
+    readings["sample"], readings["bssid"], readings["ssid"] = row, np.array(bssids, object)[column], ""
+    readings["rssi_dbm"] = levels[row, column]
+    readings["x"], readings["y"] = samples["x"][row], samples["y"][row]
+    if "seq" in sheet:
+        repeated = pd.DataFrame(samples[KEY]).duplicated().to_numpy()
+        sheet.refuse(repeated, "seq", "its run already has a scan of that number")
+    return Survey(samples, readings)
+
+
+def _long(sheet: Sheet, rows: np.ndarray, placed: bool) -> Survey:
+    sheet.require("bssid", "rssi_dbm")
+    readings = np.zeros(len(sheet), READING_COLUMNS)
+    readings["bssid"], readings["ssid"] = sheet.text("bssid", canonical_bssid), sheet.text("ssid", _unpadded)
+    readings["rssi_dbm"] = long_levels(sheet)
+    heard = ~np.isnan(readings["rssi_dbm"])
+    sheet.refuse(heard & (readings["bssid"] == ""), "bssid", "a level needs the AP that it came from")
+    readings["frequency_mhz"] = _frequencies(sheet)
+    readings["age_s"] = np.nan_to_num(sheet.bounded("age_s", 0, limits.MAX_READING_AGE_S))
+    if placed:
+        readings["x"], readings["y"] = coordinates(sheet, "x"), coordinates(sheet, "y")
+    scan = readings["sample"] = _scan_of_each_row(sheet, rows, readings["bssid"])
+    first_rows = np.unique(scan, return_index=True)[1]
+    if "seq" in sheet:
+        stamps = np.nan_to_num(rows["stamp"])
+        sheet.refuse(
+            stamps != stamps[first_rows][scan], "seq", "its run has a scan of that number at another t"
+        )
+        repeated = pd.DataFrame(readings[["sample", "bssid"]]).duplicated().to_numpy()
+        if repeated.any():
+            copies = pd.DataFrame(readings).duplicated().to_numpy()
+            sheet.refuse(repeated & ~copies, "bssid", "the same scan has another reading of it")
+            heard &= ~copies
+    samples, named = rows[first_rows], readings["bssid"]
+    readings = readings[heard][np.argsort(scan[heard], kind="stable")]
+    if "listened" not in sheet and len(set(named)) > 1 and heard.all() and len(samples) == len(sheet):
+        # Taken as full scans, each would say that every other AP was silent.
+        log.warning("%s has one AP in each scan, so they are taken as readings of the link", sheet.path)
+        samples["listened"] = "link"
+    return Survey(samples, readings)
+
+
+def _frequencies(sheet: Sheet) -> np.ndarray:
+    values = np.nan_to_num(sheet.bounded("frequency_mhz", 0, 100_000))
+    if not sheet.unit("frequency_mhz"):
+        values = np.where((values > 2.4) & (values < 7.2) & (values % 1 > 0), values * 1e3, values)  # GHz
+    sheet.refuse((values > 0) & (values < 700), "frequency_mhz", "it must be in MHz, such as 2437")
+    return np.rint(values)
+
+
+def _scan_of_each_row(sheet: Sheet, rows: np.ndarray, bssids: np.ndarray) -> np.ndarray:
+    """Numbers the scans in the order of their first rows."""
+
+    def groups(*keys: np.ndarray) -> np.ndarray:
+        frame = pd.DataFrame({index: pd.factorize(key)[0] for index, key in enumerate(keys)})
+        return frame.groupby(list(frame), sort=False).ngroup().to_numpy()
+
+    if "seq" in sheet:
+        return groups(*(rows[name] for name in KEY))
+    timed = not np.isnan(rows["stamp"]).any()
+    if not timed and "x" not in sheet:
+        sheet.fail("nothing tells which rows belong to one scan; add a column t or seq")
+    # Readings that have an age were heard along the way, at places of their own.
+    where = [] if timed and "age_s" in sheet else [sheet.numbers(name) for name in ("x", "y", "floor")]
+    stop = groups(rows["receiver"], rows["run"], rows["stamp"], *where)
+    visit = np.cumsum(np.diff(stop, prepend=-1) != 0)
+    # Unless the table is sorted by AP, coming back to a place is a new scan.
+    if not timed and np.count_nonzero(bssids[1:] != bssids[:-1]) >= len(set(bssids)):
+        stop = visit
+    again = pd.Series(stop).groupby(groups(stop, bssids)).cumcount().to_numpy()
+    return groups(stop, again)
