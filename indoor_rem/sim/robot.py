@@ -32,7 +32,6 @@ class Robot:
         spacing: float = SPACING_M,
     ) -> None:
         self._route = Route(plan, seed, spacing=spacing)
-        self._lap = self._route.lap()
         self._speed, self._drift = speed, drift
         self._random = np.random.default_rng([seed, 1])
         self._scale, self._veer = self._random.normal(0, (SCALE_BIAS, VEER_RAD_PER_M)) * drift
@@ -40,13 +39,13 @@ class Robot:
         # Time, the true x, y and yaw, and odometry's. Yaws are not wrapped, so that they interpolate.
         self._knots = [(0.0, *self._route.start.tolist(), heading, 0.0, 0.0, 0.0)]
         self._columns = np.array(self._knots).T
-        self._lap_ends: list[float] = []
+        self._lap_seconds = 0.0
 
     def lap_seconds(self) -> float:
         """How long it takes to cover the floor once."""
-        while not self._lap_ends:
+        while not self._route.laps:
             self._drive_on()
-        return self._lap_ends[0]
+        return self._lap_seconds
 
     def positions(self, seconds: np.ndarray) -> np.ndarray:
         """(n, 2), true."""
@@ -68,12 +67,9 @@ class Robot:
 
     def _drive_on(self) -> None:
         time, x, y, yaw, *_ = self._knots[-1]
-        corner = next(self._lap, None)
-        if corner is None:
-            self._lap_ends.append(time)
-            self._lap = self._route.lap()
-            return
-        east, north = (corner - (x, y)).tolist()
+        if not self._route.laps:
+            self._lap_seconds = time
+        east, north = (next(self._route) - (x, y)).tolist()
         self._move(0.0, wrap_angle(math.atan2(north, east) - yaw))
         distance = math.hypot(east, north)
         for _ in range(steps := math.ceil(distance / STEP_M)):

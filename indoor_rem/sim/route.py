@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import ndimage, sparse
+from scipy import ndimage
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import cKDTree
 
@@ -16,8 +16,8 @@ SPACING_M = 1.5
 CELL_M = 0.1
 
 
-class Route:
-    """Straight legs from `start`, or from a random place, lap after lap and each lap different."""
+class Route(Iterator[np.ndarray]):
+    """An endless iterator of corners, from `start` or from a random place. Each lap is different."""
 
     def __init__(
         self,
@@ -25,25 +25,30 @@ class Route:
         seed: int = 0,
         start: tuple[float, float] | None = None,
         spacing: float = SPACING_M,
-        clearance: float = CLEARANCE_M,
     ) -> None:
         self._random = np.random.default_rng(seed)
         self._spacing = spacing
-        self._drivable = _drivable(plan, clearance, start)
+        self._drivable = _drivable(plan, start)
         self._points = self._drivable.centres()[self._drivable.values.ravel()]
         self._tree = cKDTree(self._points)
-        near = self._tree.sparse_distance_matrix(self._tree, 1.5 * self._drivable.resolution)
-        self._graph = sparse.csr_matrix(near)
+        reach = 1.5 * self._drivable.resolution  # to the eight neighbours
+        self._graph = self._tree.sparse_distance_matrix(self._tree, reach, output_type="coo_matrix").tocsr()
         self._here = self._tree.query(start)[1] if start else self._random.integers(len(self._points))
         self.start: np.ndarray = self._points[self._here]
+        self.laps = 0  # finished, by the time that the newest corner was asked for
+        self._ahead = self._plan_laps()
 
-    def lap(self) -> Iterator[np.ndarray]:
-        """The (x, y) of each corner of the next lap, planned only as it is asked for."""
-        goals = self._goals()
-        while len(goals := goals[goals != self._here]):
-            path = self._path_to_nearest(goals)
-            self._here = path[-1]
-            yield from self._corners(self._points[path])
+    def __next__(self) -> np.ndarray:
+        return next(self._ahead)
+
+    def _plan_laps(self) -> Iterator[np.ndarray]:
+        while True:
+            goals = self._goals()
+            while len(goals := goals[goals != self._here]):
+                path = self._path_to_nearest(goals)
+                self._here = path[-1]
+                yield from self._corners(self._points[path])
+            self.laps += 1
 
     def _goals(self) -> np.ndarray:
         """The drivable cells nearest to a lattice that is laid at random."""
@@ -83,19 +88,19 @@ class Route:
         return bool(self._drivable.at(np.linspace(start, end, steps + 1), False).all())
 
 
-def _drivable(plan: FloorPlan, clearance: float, start: tuple[float, float] | None) -> Grid:
+def _drivable(plan: FloorPlan, start: tuple[float, float] | None) -> Grid:
     """Where the robot fits, and can get to: from `start`, or else within the largest such region."""
     room = ndimage.distance_transform_edt(np.pad(plan.values == FREE, 1))[1:-1, 1:-1] * plan.resolution
     stride = max(1, round(CELL_M / plan.resolution))
-    fits = room[stride // 2 :: stride, stride // 2 :: stride] >= clearance + plan.resolution / 2
+    fits = room[stride // 2 :: stride, stride // 2 :: stride] >= CLEARANCE_M + plan.resolution / 2
     regions = Grid(ndimage.label(fits)[0], plan.resolution * stride, plan.origin)
     labels = regions.values[fits]
     if start and len(labels):
         distances = np.hypot(*(regions.centres()[fits.ravel()] - start).T)
-        if distances.min() > 2 * clearance:
+        if distances.min() > 2 * CLEARANCE_M:
             raise RemError(f"the robot, at ({start[0]:.2f}, {start[1]:.2f}), is not on the map's free ground")
         labels = labels[[distances.argmin()]]
     reachable = fits & (regions.values == np.bincount(labels, minlength=1).argmax())
     if reachable.sum() < 2:
-        raise RemError(f"the floor plan has no free ground that is {clearance:g} m clear of walls")
+        raise RemError(f"the floor plan has no free ground that is {CLEARANCE_M:g} m clear of walls")
     return Grid(reachable, regions.resolution, regions.origin)

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from indoor_rem.core import AccessPoint, FloorPlan, Pose
+from indoor_rem.core import AccessPoint, FloorPlan, Pose, RemError
+from indoor_rem.core.grid import FREE
 from indoor_rem.sim.site import Box, Site, draw_plan, outer_walls
 
 OFFICE_WALLS: list[Box] = [
@@ -29,10 +31,11 @@ OFFICE_WALLS: list[Box] = [
     (12.7, 5.8, 14.8, 6.5),
 ]
 OFFICE_DEAD_ZONE: Box = (12.9, 7.2, 15.0, 9.8)  # well inside the archive
+CHANNELS_MHZ = (2412, 2437, 2462)
 
 
 def office() -> Site:
-    """16×10 m. Three APs of "office" on both bands, a neighbour's three, and a dead zone in the north-east."""
+    """16×10 m. Three dual-band APs of "office", a neighbour's two, and a dead zone in the north-east."""
     aps = (
         *_access_point(1, "office", (1.5, 2.5), 2412, 5180),
         *_access_point(2, "office", (5.5, 9.0), 2437, 5220),
@@ -75,16 +78,32 @@ def two_floor_lab() -> Site:
 def open_room(
     width: float, height: float, aps: int | Sequence[AccessPoint | tuple[float, float]] = 4
 ) -> Site:
-    """No inner walls. `aps` is how many to scatter, or their positions (all of "room"), or the APs themselves."""
+    """No inner walls. `aps` is how many to scatter, their positions (all of "room"), or AccessPoints."""
     if isinstance(aps, int):
-        # The R2 sequence spreads any number of points evenly, and never symmetrically.
-        spread = (0.1 + np.outer(np.arange(aps), (0.7548777, 0.5698403))) % 1
-        aps = [(x, y) for x, y in (spread * (width, height)).tolist()]
+        aps = _scatter(aps, (0.0, 0.0), (width, height))
     placed = tuple(
-        ap if isinstance(ap, AccessPoint) else _access_point(n + 1, "room", ap, 2412 + 25 * (n % 3))[0]
+        ap if isinstance(ap, AccessPoint) else _access_point(n + 1, "room", ap, CHANNELS_MHZ[n % 3])[0]
         for n, ap in enumerate(aps)
     )
     return Site({0: draw_plan(outer_walls(width, height), 0.1)}, placed)
+
+
+def own_site(plan: FloorPlan, floor: int = 0, aps: Sequence[AccessPoint] | None = None) -> Site:
+    """A user's floor, with their APs or else four scattered ones, all of the network "simulated"."""
+    if aps is None:
+        ground = plan.centres()[plan.values.ravel() == FREE]
+        if not len(ground):
+            raise RemError("the floor plan has no free ground")
+        places = _scatter(4, ground.min(axis=0), ground.max(axis=0))
+        aps = [_access_point(n + 1, "", place, 0, floor=floor)[0] for n, place in enumerate(places)]
+    tuned = (ap._replace(ssid="simulated", frequency_mhz=CHANNELS_MHZ[n % 3]) for n, ap in enumerate(aps))
+    return Site({floor: plan}, tuple(tuned))
+
+
+def _scatter(count: int, low: ArrayLike, high: ArrayLike) -> list[tuple[float, float]]:
+    """The R2 sequence spreads any number of points over a box evenly, and never symmetrically."""
+    spread = (0.1 + np.outer(np.arange(count), (0.7548777, 0.5698403))) % 1
+    return [(x, y) for x, y in (np.add(low, spread * np.subtract(high, low))).tolist()]
 
 
 def _access_point(
