@@ -1,0 +1,181 @@
+"""A floor's layers as grids. Tiles are kept until a sample falls near them, so a redraw costs what changed."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from indoor_rem.core import FloorPlan, Grid, Pose
+from indoor_rem.mapping.arrays import NONE, columns_of, squared_distances
+from indoor_rem.mapping.catalog import Catalog
+from indoor_rem.mapping.extent import is_real_ground
+from indoor_rem.mapping.field import Field, Prediction
+from indoor_rem.mapping.pool import ALL_CHANNELS
+from indoor_rem.mapping.tile import AUDIBLE, NODES, REACH_M, Tile
+
+TILE_M = 4.0
+INFLUENCE_M = 3.0  # a sample redraws the tiles within this
+MAX_GRID_CELLS = 2_000_000  # past it, cells double in size
+KEPT_LAYERS = 16  # whose pixels a tile remembers
+TILES_AT_ONCE = 32
+
+Corner = tuple[int, int]  # a tile's column and row
+
+
+@dataclass(frozen=True, eq=False)
+class Coverage:
+    """What a network offers on a floor. Levels are in dBm: NaN is not surveyed, and SILENT_DBM is dead."""
+
+    strongest: Grid
+    second: Grid  # the strongest from another device, to roam to
+    serving: Grid  # an index into `bssids`, or -1
+    uncertainty: Grid  # dB: the standard deviation of a reading of the serving AP
+    bssids: list[str]
+
+
+@dataclass
+class _Drawn:
+    tile: Tile
+    patches: dict[Hashable, Sequence[np.ndarray]] = field(default_factory=dict)
+
+
+class Canvas:
+    def __init__(self, model: Field, catalog: Catalog, resolution: float) -> None:
+        self._model, self._catalog, self._finest = model, catalog, resolution
+        self._plan: FloorPlan | None = None
+        self._resolution = resolution
+        self._low = self._high = np.zeros(2, int)  # the grids' bounds, in pixels
+        self._laid_out = 0  # the number of cells that the bounds were made for
+        self._corners: list[Corner] = []
+        self._drawn: dict[Corner, _Drawn] = {}
+        self._inside: dict[Corner, np.ndarray] = {}
+
+    def set_floor_plan(self, plan: FloorPlan | None) -> None:
+        if plan is not self._plan:
+            self._plan = plan
+            self._inside.clear()
+
+    def touch(self, places: np.ndarray) -> None:
+        if self._drawn:
+            for corner in self._corners_near(places, INFLUENCE_M):
+                self._drawn.pop(corner, None)
+
+    def clear(self) -> None:
+        self._drawn.clear()
+
+    def ground(self) -> np.ndarray:
+        """The centres of the cells that were surveyed."""
+        pool = self._model.pool
+        return pool.centres[is_real_ground(pool.centres, pool.samples)]
+
+    def ap_layer(self, ap: int) -> Grid:
+        frequency = self._catalog.frequencies[ap]
+        return self._assemble(
+            (ap, frequency), lambda tile: [tile.level(ap, frequency, self._pixels)], [np.nan]
+        )[0]
+
+    def coverage(self, network: str | None, band: str) -> Coverage:
+        catalog = self._catalog
+        bssids = catalog.bssids_of(network, band)
+        numbers = catalog.numbers(bssids)
+        index = np.full(len(catalog.bssids) + 1, NONE, np.int32)
+        index[numbers] = np.arange(len(numbers))
+        frequencies = np.unique(catalog.frequencies[numbers]) if bssids else np.array([ALL_CHANNELS])
+        chosen = index != NONE
+        strongest, second, serving, uncertainty = self._assemble(
+            (network, band, frequencies.tobytes(), catalog.revision),
+            lambda tile: tile.cover(chosen, frequencies, self._pixels, catalog.in_one_box),
+            [np.nan, np.nan, NONE, np.nan],
+        )
+        index.take(serving.values, out=serving.values, mode="wrap")
+        return Coverage(strongest, second, serving, uncertainty, bssids)
+
+    @property
+    def _pixels(self) -> int:
+        """Along a tile's side."""
+        return max(1, round(TILE_M / self._resolution))
+
+    def _assemble(
+        self, layer: Hashable, paint: Callable[[Tile], Sequence[np.ndarray]], blanks: Sequence[float]
+    ) -> list[Grid]:
+        self._lay_out()
+        self._refresh()
+        pixels, (width, height), (left, bottom) = self._pixels, self._high - self._low, self._low.tolist()
+        sheets = [
+            np.full((height, width), blank, np.int32 if blank == NONE else np.float32) for blank in blanks
+        ]
+        for corner in self._corners:
+            patches = self._drawn[corner].patches
+            patches[layer] = patches.pop(layer, None) or paint(self._drawn[corner].tile)
+            if len(patches) > KEPT_LAYERS:
+                del patches[next(iter(patches))]
+            x, y = corner[0] * pixels - left, corner[1] * pixels - bottom
+            target = np.s_[max(y, 0) : y + pixels, max(x, 0) : x + pixels]
+            source = np.s_[max(-y, 0) : height - y, max(-x, 0) : width - x]
+            inside = True if self._plan is None else self._known_space(self._plan, corner)[source]
+            for sheet, patch in zip(sheets, patches[layer], strict=True):
+                np.copyto(sheet[target], patch[source], where=inside)
+        origin = Pose(left * self._resolution, bottom * self._resolution, 0.0)
+        return [Grid(sheet, self._resolution, origin) for sheet in sheets]
+
+    def _known_space(self, plan: FloorPlan, corner: Corner) -> np.ndarray:
+        if corner not in self._inside:
+            x, y = np.multiply(corner, self._pixels * self._resolution)
+            square = Grid(np.empty((self._pixels, self._pixels), bool), self._resolution, Pose(x, y))
+            self._inside[corner] = plan.is_known(square.centres()).reshape(square.values.shape)
+        return self._inside[corner]
+
+    def _lay_out(self) -> None:
+        if self._laid_out == len(self._model.pool.centres):
+            return
+        self._laid_out = len(self._model.pool.centres)
+        ground = self.ground()
+        low, high = np.floor(ground.min(axis=0) - REACH_M), np.ceil(ground.max(axis=0) + REACH_M)
+        resolution = self._finest
+        while np.prod((high - low) / resolution) > MAX_GRID_CELLS:
+            resolution *= 2
+        if resolution != self._resolution:
+            self._resolution = resolution
+            self._drawn.clear()
+            self._inside.clear()
+        self._low = np.floor(low / resolution + 1e-6).astype(int)
+        self._high = np.ceil(high / resolution - 1e-6).astype(int)
+        self._corners = self._corners_near(ground, REACH_M - 1e-3)
+
+    def _corners_near(self, places: np.ndarray, distance: float) -> list[Corner]:
+        side = self._pixels * self._resolution
+        steps = np.linspace(-distance, distance, int(np.ceil(2 * distance / side)) + 1)
+        columns, rows = np.floor((places.T[:, :, None] + steps) / side)
+        corners = np.unique(columns[:, :, None] + 1j * rows[:, None, :])
+        return [(int(corner.real), int(corner.imag)) for corner in corners.tolist()]
+
+    def _refresh(self) -> None:
+        stale = [corner for corner in self._corners if corner not in self._drawn]
+        lattice = np.indices((NODES, NODES))[::-1].reshape(2, -1).T / (NODES - 1)
+        for start in range(0, len(stale), TILES_AT_ONCE):
+            corners = stale[start : start + TILES_AT_ONCE]
+            nodes = (np.array(corners)[:, None] + lattice) * (self._pixels * self._resolution)
+            weights = self._model.weights(nodes.reshape(-1, 2))
+            for number, corner in enumerate(corners):
+                own = weights[number * len(lattice) : (number + 1) * len(lattice)]
+                self._drawn[corner] = _Drawn(
+                    self._tile(nodes[number], *self._model.predict_with(own, nodes[number]))
+                )
+
+    def _tile(self, nodes: np.ndarray, aps: np.ndarray, prediction: Prediction) -> Tile:
+        pool, catalog = self._model.pool, self._catalog
+        radius = np.ptp(nodes[:, 0]) / 2 + REACH_M + 1
+        cells = np.array(pool.nearest.query_ball_point(nodes.mean(axis=0), radius, p=np.inf), int)
+        channels, scans = pool.listening(cells, catalog.link_only)
+        evidence = pool.evidence(cells, catalog.offsets)
+        audible = (prediction.heard.max(axis=0) >= AUDIBLE) & np.isin(aps, evidence.aps)
+        aps = aps[audible]
+        was_tried = evidence.readings[:, np.searchsorted(evidence.aps, aps)] > 0
+        was_tried |= scans[:, columns_of(channels, catalog.frequencies[aps], ALL_CHANNELS)] > 0
+        # A sum of steep powers is all but its largest term: the nearest cell for every column, in one product.
+        nearness = (squared_distances(nodes, pool.centres[cells]).astype(float) + 0.01) ** -24
+        gaps = ((nearness @ np.hstack([was_tried, scans > 0]) + (4 * REACH_M) ** -48) ** (-1 / 48)).astype(
+            np.float32
+        )
+        prediction = Prediction(*(table[:, audible] for table in prediction))
+        return Tile(aps, prediction, gaps[:, : len(aps)], channels, gaps[:, len(aps) :])

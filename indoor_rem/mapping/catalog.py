@@ -1,0 +1,110 @@
+"""Who was heard, and by whom: APs, their networks, and receivers."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from indoor_rem.core import AccessPoint, RemError, Survey
+from indoor_rem.core.limits import MAX_APS
+from indoor_rem.core.scan import band_of
+from indoor_rem.core.text import canonical_bssid, is_mac_address
+
+MAX_RECEIVERS = 4_096
+
+
+class Catalog:
+    """Numbers the APs and receivers in the order they appear."""
+
+    def __init__(self, listed: Mapping[str, AccessPoint]) -> None:
+        self.aps: dict[str, AccessPoint] = {}
+        self.bssids: list[str] = []
+        self.receivers: dict[str, int] = {}
+        self.frequencies = np.empty(0, int)
+        self.offsets = np.empty(0)  # dB, of each receiver
+        self.link_only = True
+        self.revision = 0  # counts the times that an AP's SSID or frequency turned out to be another
+        self._listed = dict(listed)
+        self._numbers: dict[str, int] = {}
+        self._connections: Counter[str] = Counter()
+
+    def add(self, survey: Survey) -> tuple[np.ndarray, np.ndarray]:
+        """The number of each reading's AP, and of each sample's receiver."""
+        readings, samples = survey.readings, survey.samples
+        bssids, receivers = readings["bssid"].tolist(), samples["receiver"].tolist()
+        new_aps = sorted(set(bssids) - self._numbers.keys())
+        new_receivers = sorted(set(receivers) - self.receivers.keys())
+        if len(self._numbers) + len(new_aps) > MAX_APS:
+            raise RemError(f"the survey has more than {MAX_APS} APs; map it in parts")
+        if len(self.receivers) + len(new_receivers) > MAX_RECEIVERS:
+            raise RemError(f"the survey has more than {MAX_RECEIVERS} receivers; map it in parts")
+        for bssid in new_aps:
+            self._numbers[bssid] = len(self.bssids)
+            self.bssids.append(bssid)
+            self.aps[bssid] = self._listed.get(bssid, AccessPoint(bssid))
+        for receiver in new_receivers:
+            self.receivers[receiver] = len(self.receivers)
+        self.offsets = np.append(self.offsets, np.zeros(len(new_receivers)))
+        self.link_only = self.link_only and bool(np.all(samples["listened"] == "link"))
+        numbers = self.numbers(bssids)
+        changed = self._describe(numbers, readings)
+        if changed or new_aps:
+            self.frequencies = np.array([ap.frequency_mhz for ap in self.aps.values()], int)
+        self.revision += not changed.issubset(new_aps)
+        self._connections.update(b for b in samples["connected"].tolist() if b in self._numbers)
+        return numbers, np.array([self.receivers[name] for name in receivers], int)
+
+    def numbers(self, bssids: Sequence[str]) -> np.ndarray:
+        try:
+            return np.fromiter(map(self._numbers.__getitem__, bssids), int, len(bssids))
+        except KeyError as error:
+            raise RemError(f"the survey has no AP called {error}") from None
+
+    @property
+    def default_network(self) -> str | None:
+        """The SSID that the receivers were connected to most."""
+        scans: Counter[str] = Counter()
+        for bssid, count in self._connections.items():
+            scans[self.aps[bssid].ssid] += count
+        return next((ssid for ssid, _ in scans.most_common() if ssid), None)
+
+    def bssids_of(self, network: str | None, band: str) -> list[str]:
+        return sorted(
+            ap.bssid
+            for ap in self.aps.values()
+            if network in (None, ap.ssid) and (not band or band == band_of(ap.frequency_mhz))
+        )
+
+    def in_one_box(self, first: int, second: int) -> bool:
+        """Whether two BSSIDs seem to be the same device, so that one is no fallback for the other."""
+        return _in_one_box(self.aps[self.bssids[first]], self.aps[self.bssids[second]])
+
+    def _describe(self, numbers: np.ndarray, readings: np.ndarray) -> set[str]:
+        """Keep each AP's latest SSID and frequency. Returns the BSSIDs of those that changed."""
+        changed = set()
+        for field, unknown in (("ssid", ""), ("frequency_mhz", 0)):
+            told = readings[field] != unknown
+            for number, value in dict(
+                zip(numbers[told].tolist(), readings[field][told].tolist(), strict=True)
+            ).items():
+                ap = self.aps[self.bssids[number]]
+                if getattr(ap, field) != value:
+                    self.aps[ap.bssid] = ap._replace(**{field: value})
+                    changed.add(ap.bssid)
+        return changed
+
+
+@lru_cache(maxsize=1 << 16)
+def _in_one_box(first: AccessPoint, second: AccessPoint) -> bool:
+    if first.bssid == second.bssid:
+        return True
+    if first.position and second.position:
+        return (first.position, first.floor) == (second.position, second.floor)
+    if first.ssid == second.ssid and band_of(first.frequency_mhz) == band_of(second.frequency_mhz):
+        return False  # a device offers a network once in a band
+    if not (is_mac_address(first.bssid) and is_mac_address(second.bssid)):
+        return False
+    # Makers derive a device's BSSIDs from one address, by changing its first byte or its last five bits.
+    one, other = (int(canonical_bssid(ap.bssid).replace(":", ""), 16) for ap in (first, second))
+    return not (one ^ other) & 0x00FF_FFFF_FFE0

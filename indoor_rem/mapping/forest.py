@@ -1,0 +1,149 @@
+"""Extra-Trees that grow as points arrive.
+
+A node's cut is uniform over the bounding box of its points, on one of two axes that each tree turns at
+random. When new points widen that box, the cut is drawn again: if it falls in the new margin it goes in
+above the node, whose subtree stays as it is, and otherwise the old cut stands. The trees are therefore
+distributed exactly as if they had been grown on all the points at once.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from indoor_rem.mapping.arrays import NONE, run_starts, with_room
+
+BLOCK = 2048  # points routed at a time, so that the work stays in the cache
+
+
+class Forest:
+    """Trees over points in a plane. They say which points are alike; the values are kept elsewhere."""
+
+    def __init__(self, leaf_sizes: np.ndarray, blur_m: float, rng: np.random.Generator) -> None:
+        """One tree for each of `leaf_sizes`, the most points that its leaves hold."""
+        self.points = np.empty((0, 2))
+        self._leaf_sizes = leaf_sizes
+        self._rng = rng
+        trees = len(leaf_sizes)
+        turns = rng.permutation(trees) * (np.pi / 2 / trees) + rng.uniform(0, np.pi)
+        self._axes = np.array([[np.cos(turns), np.sin(turns)], [-np.sin(turns), np.cos(turns)]]).T
+        # Each tree is asked a little to one side, which smooths the mean of all. Pairs cancel.
+        offsets = rng.normal(0, 1, ((trees + 1) // 2, 2))
+        offsets *= blur_m / np.sqrt(np.mean(offsets**2))
+        self._offsets = np.stack([offsets, -offsets], axis=1).reshape(-1, 2)[:trees]
+
+        self._nodes = 0  # tree t's root is node t
+        self._box = np.empty((0, 2, 2))  # [node, low or high, axis]
+        self._axis = np.empty(0, np.int64)
+        self._cut = np.empty(0)
+        self._below = np.empty(0, np.int64)  # the other child is the next node; a leaf is its own child
+        self._members = np.empty((0, leaf_sizes.max()), np.int32)
+        self._new_leaves(trees)
+
+    def add(self, points: np.ndarray) -> None:
+        """Insert (n, 2) points, which must differ from each other and from those already in."""
+        first, trees = len(self.points), len(self._leaf_sizes)
+        self.points = np.concatenate([self.points, points])
+        tree, point = np.indices((trees, len(points))).reshape(2, -1)
+        travellers = np.array([tree, tree, point + first])
+        while travellers.size:
+            travellers = self._descend(self._empty_leaves(travellers))
+
+    def weights(self, points: np.ndarray) -> sparse.csr_matrix:
+        """(n, the forest's points): the share that each has in the trees' mean at each of `points`."""
+        leaves = np.concatenate([self._leaves(points[i : i + BLOCK]) for i in range(0, len(points), BLOCK)])
+        reached = np.zeros(self._nodes, bool)
+        reached[leaves] = True
+        trees = leaves.shape[1]
+        in_leaf = (np.cumsum(reached, dtype=np.int32) - 1)[leaves.ravel()]
+        members = self._members[: self._nodes][reached]
+        sizes = (members != NONE).sum(axis=1)
+        shares = np.repeat(1 / sizes, sizes).astype(np.float32)
+        votes = np.full(leaves.size, 1 / trees, np.float32)
+        to_leaves = (votes, in_leaf, np.arange(len(points) + 1) * trees)
+        to_members = (shares, members[members != NONE], np.r_[0, np.cumsum(sizes)])
+        return sparse.csr_matrix(to_leaves, (len(points), len(members))) @ sparse.csr_matrix(
+            to_members, (len(members), len(self.points))
+        )
+
+    def _leaves(self, points: np.ndarray) -> np.ndarray:
+        """(n, trees): the leaf that each point falls in."""
+        trees = len(self._leaf_sizes)
+        turned = ((points + self._offsets[:, None]) @ self._axes).ravel()
+        nodes = np.repeat(np.arange(trees), len(points))
+        slots = np.arange(len(nodes)) * 2
+        leaves = np.empty_like(nodes)
+        while len(nodes):
+            for _ in range(4):  # a leaf leads to itself, so arrivals need not be set aside at each step
+                nodes = self._below[nodes] + (turned[slots + self._axis[nodes]] > self._cut[nodes])
+            leaves[slots >> 1] = nodes
+            under_way = np.flatnonzero(self._below[nodes] != nodes)
+            nodes, slots = nodes[under_way], slots[under_way]
+        return leaves.reshape(trees, -1).T
+
+    def _empty_leaves(self, travellers: np.ndarray) -> np.ndarray:
+        """Add to the (node, tree, point) rows the members of the leaves they reach, and sort by node."""
+        node, tree, _ = travellers
+        arrived = np.flatnonzero(self._members[node, 0] != NONE)
+        if len(arrived):
+            leaves, first = np.unique(node[arrived], return_index=True)
+            row, slot = np.nonzero(self._members[leaves] != NONE)
+            evicted = [leaves[row], tree[arrived[first]][row], self._members[leaves[row], slot]]
+            self._members[leaves] = NONE
+            travellers = np.concatenate([travellers, evicted], axis=1)
+        return travellers.take(np.argsort(travellers[0], kind="stable"), axis=1)
+
+    def _descend(self, travellers: np.ndarray) -> np.ndarray:
+        """Move each point one level down, or settle it in a leaf. Returns those still under way."""
+        node, tree, point = travellers
+        starts = run_starts(node)
+        nodes, counts = node[starts], np.diff(starts, append=len(node))
+        axes, places = self._axes.take(tree, axis=0), self.points.take(point, axis=0)
+        turned = places[:, :1] * axes[:, 0] + places[:, 1:] * axes[:, 1]
+        old_low, old_high = self._box[nodes].transpose(1, 0, 2)
+        low = np.minimum(old_low, np.minimum.reduceat(turned, starts))
+        high = np.maximum(old_high, np.maximum.reduceat(turned, starts))
+
+        is_leaf = self._below[nodes] == nodes
+        stays_leaf = is_leaf & (counts <= self._leaf_sizes[tree[starts]])
+        settles = np.repeat(stays_leaf, counts)
+        slot = np.arange(len(node)) - np.repeat(starts, counts)
+        self._members[node[settles], slot[settles]] = point[settles]
+
+        axis, cut = self._draw_cuts(low, high)
+        on_axis = (np.arange(len(nodes)), axis)
+        above_old = cut >= old_high[on_axis]
+        recut = ~stays_leaf & (is_leaf | above_old | (cut < old_low[on_axis]))
+        if recut.any():
+            self._insert_cuts(nodes[recut], axis[recut], cut[recut], above_old[recut])
+        self._box[nodes[~stays_leaf]] = np.stack([low, high], axis=1)[~stays_leaf]
+
+        rows = np.flatnonzero(~settles)
+        node = node[rows]
+        child = self._below[node] + (turned[rows, self._axis[node]] > self._cut[node])
+        return np.array([child, tree[rows], point[rows]])
+
+    def _draw_cuts(self, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """An axis, chosen in proportion to the box's sides, and a uniform cut on it."""
+        width, height = (high - low).T
+        along = self._rng.random(len(low)) * (width + height)
+        second = along >= width
+        return second.astype(int), np.where(second, low[:, 1] + along - width, low[:, 0] + along)
+
+    def _insert_cuts(self, nodes: np.ndarray, axis: np.ndarray, cut: np.ndarray, above: np.ndarray) -> None:
+        """Cut each node, moving what it held into its lower child where the cut is `above` that."""
+        below = self._new_leaves(2 * len(nodes))[::2]
+        has_subtree = self._below[nodes] != nodes
+        moved = (below + ~above)[has_subtree]
+        for column in (self._box, self._axis, self._cut, self._below):
+            column[moved] = column[nodes[has_subtree]]
+        self._axis[nodes], self._cut[nodes], self._below[nodes] = axis, cut, below
+
+    def _new_leaves(self, count: int) -> np.ndarray:
+        leaves = np.arange(self._nodes, self._nodes + count)
+        self._nodes += count
+        self._box = with_room(self._box, self._nodes, [[np.inf], [-np.inf]])
+        self._axis = with_room(self._axis, self._nodes, 0)
+        self._cut = with_room(self._cut, self._nodes, np.inf)
+        self._below = with_room(self._below, self._nodes, NONE)
+        self._members = with_room(self._members, self._nodes, NONE)
+        self._below[leaves] = leaves
+        return leaves

@@ -1,0 +1,80 @@
+"""Each AP's log-distance trend. Trees cannot extrapolate, so they model only what it leaves."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from indoor_rem.mapping.arrays import squared_distances
+
+HEIGHT_M = 2.0  # of an AP above the antenna; it also rounds off the peak under it
+USUAL_EXPONENT, MAX_EXPONENT = 2.0, 6.0
+EXPONENT_PRIOR = 30.0  # dB² of log-distance: how much evidence the usual exponent counts for
+USUAL_VARIANCE, VARIANCE_PRIOR = 16.0, 5.0  # dB² about a trend, and the readings that it counts for
+SEARCH_RADII_M = [1.0, 2.0, 3.5, 5.5, 8.0, 12.0, 18.0]
+WEAKEST_DBM, STRONGEST_DBM = -97.0, -10.0
+INDEPENDENT_CELLS = 20  # shadowing is shared over metres, so many cells say no more than this of a place
+
+_RING = np.column_stack([np.cos(np.arange(12) * np.pi / 6), np.sin(np.arange(12) * np.pi / 6)])
+_WIDE_SEARCH = np.vstack([[0, 0], *(radius * _RING for radius in SEARCH_RADII_M)])
+_CLOSE_SEARCH = np.vstack([[0, 0], 0.5 * _RING[::2], _RING])
+
+
+class Trend(NamedTuple):
+    x: float = 0.0
+    y: float = 0.0
+    at_1m: float = WEAKEST_DBM
+    exponent: float = 0.0
+    variance: float = USUAL_VARIANCE  # dB², of the cells' means about the trend
+    doubt_m: float = np.inf  # how far from x, y the places lie that fit about as well
+    loudest: float = -np.inf  # dBm: the mean of the strongest few cells
+
+
+def levels(trends: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """(points, trends) in dBm; `trends` has a Trend in each row."""
+    at_1m, exponent = trends[:, 2:4].T.astype(np.float32)
+    level = _loss(points, trends[:, :2])
+    level *= -exponent
+    level += at_1m
+    return np.clip(level, WEAKEST_DBM, STRONGEST_DBM, out=level)
+
+
+def fit(
+    places: np.ndarray, dbm: np.ndarray, weights: np.ndarray, position: tuple[float, float] | None
+) -> Trend:
+    """The trend of weighted levels at `places`, around `position` if that is known."""
+    if position is None:
+        loud = weights * 10 ** ((dbm - dbm.max()) / 5)
+        candidates = loud @ places / loud.sum() + _WIDE_SEARCH
+        errors = _regress(candidates, places, dbm, weights)[0]
+        best = candidates[errors.argmin()]
+        odds = (errors.min() / errors) ** (min(len(dbm), INDEPENDENT_CELLS) / 2)
+        doubt_m = np.sqrt(odds @ ((candidates - best) ** 2).sum(axis=1) / odds.sum())
+        candidates = best + _CLOSE_SEARCH
+    else:
+        candidates, doubt_m = np.array([position]), 0.0
+    errors, at_1m, exponent = _regress(candidates, places, dbm, weights)
+    best = errors.argmin()
+    variance = errors[best] / (weights.sum() + VARIANCE_PRIOR)
+    return Trend(*candidates[best], at_1m[best], exponent[best], variance, doubt_m, np.sort(dbm)[-5:].mean())
+
+
+def _regress(
+    candidates: np.ndarray, places: np.ndarray, dbm: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For an AP at each candidate: the squared error with its priors, the level at 1 m and the exponent."""
+    loss = _loss(places, candidates)
+    total = weights.sum()
+    mean_loss, mean_dbm = weights @ loss / total, weights @ dbm / total
+    loss, drop = loss - mean_loss, mean_dbm - dbm
+    spread = weights @ loss**2 + EXPONENT_PRIOR
+    pull = (weights * drop) @ loss + EXPONENT_PRIOR * USUAL_EXPONENT
+    exponent = np.clip(pull / spread, 0, MAX_EXPONENT)
+    constant = weights @ drop**2 + EXPONENT_PRIOR * USUAL_EXPONENT**2 + VARIANCE_PRIOR * USUAL_VARIANCE
+    return constant - 2 * exponent * pull + exponent**2 * spread, mean_dbm + exponent * mean_loss, exponent
+
+
+def _loss(points: np.ndarray, sources: np.ndarray) -> np.ndarray:
+    """(points, sources): 10 log10 of the distance."""
+    squared = squared_distances(points, sources)
+    squared += HEIGHT_M**2
+    return np.log(squared, out=squared) * np.float32(5 / np.log(10))

@@ -1,0 +1,174 @@
+"""A floor's readings and silences, pooled into cells: memory follows the area, not the time spent."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from indoor_rem.core.scan import parse_listened
+from indoor_rem.mapping.arrays import NONE, KeyIndex, run_starts, with_room
+from indoor_rem.mapping.glitches import without_glitches
+
+CELL_M = 0.5
+SHARED_NOISE = 0.3  # the correlation of readings in one cell: no cell is worth more than 1 / this
+NEIGHBOURS, NEIGHBOURHOOD_M = 9, 2.0  # the cells that a glitch is judged against, its own included
+
+# Channels are in MHz, but for these two: every channel, and a link reading that found no link.
+ALL_CHANNELS, LOST_LINK = 0, 1
+CELL_STRIDE, RECEIVER_STRIDE = 1 << 32, 1 << 16  # keys sort by cell first
+
+SAMPLE = np.dtype([("place", float, 2), ("receiver", int), ("listened", object)])
+READING = np.dtype(
+    [("place", float, 2), ("sample", int), ("ap", int), ("frequency_mhz", int), ("dbm", float)]
+)
+# One row for each cell, receiver and AP. `answered` counts the scans taken in the cell that heard the AP,
+# wherever they did. `mean` and `variance` leave glitches out.
+ENTRY = np.dtype(
+    [(name, np.int32) for name in ("cell", "receiver", "ap", "count", "answered")]
+    + [(name, np.float32) for name in ("low", "high", "mean", "variance")]
+    + [("sum", float), ("squares", float)]
+)
+TALLY = np.dtype([("channel", np.int32), ("scans", np.int32)])
+
+
+class Evidence(NamedTuple):
+    """Some cells, by the APs that were heard in any of them."""
+
+    aps: np.ndarray
+    readings: np.ndarray  # (cells, aps)
+    answered: np.ndarray
+    mean: np.ndarray  # dBm
+    variance: np.ndarray
+
+
+def worth(count: np.ndarray) -> np.ndarray:
+    """How many independent readings `count` readings in one cell amount to."""
+    return count / (1 + SHARED_NOISE * (count - 1))
+
+
+class Pool:
+    def __init__(self) -> None:
+        self.centres = np.empty((0, 2))
+        self.samples = np.empty(0, int)  # in each cell
+        self.nearest = cKDTree(self.centres)
+        self._cells, self._entry_rows, self._tally_rows = KeyIndex(), KeyIndex(), KeyIndex()
+        self._entries = np.zeros(0, ENTRY)
+        self._tallies = np.zeros(0, TALLY)
+
+    @property
+    def entries(self) -> np.ndarray:
+        return self._entries[: len(self._entry_rows)]
+
+    def add(self, samples: np.ndarray, readings: np.ndarray) -> np.ndarray:
+        """Pool rows of SAMPLE and of READING. Returns the cells that changed."""
+        cells = self._cells_at(np.concatenate([samples["place"], readings["place"]]))
+        stood, heard_in = cells[: len(samples)], cells[len(samples) :]
+        np.add.at(self.samples, stood, 1)
+        source = samples["receiver"][readings["sample"]] * RECEIVER_STRIDE + readings["ap"]
+        self._add_levels(heard_in * CELL_STRIDE + source, readings["dbm"])
+        asked = self._add_listening(stood, samples["listened"], readings)
+        rows, counts = np.unique(
+            (stood[readings["sample"]] * CELL_STRIDE + source)[asked], return_counts=True
+        )
+        rows = self._entries_for(rows)
+        self._entries["answered"][rows] += counts
+        return np.unique(cells)
+
+    def evidence(self, cells: np.ndarray, offsets: np.ndarray) -> Evidence:
+        """What was heard in `cells`, with each receiver's offset taken off."""
+        rows, which = self._entry_rows.between(cells * CELL_STRIDE, (cells + 1) * CELL_STRIDE)
+        entries = self._entries.take(rows)
+        present = np.bincount(entries["ap"]) > 0
+        aps = np.flatnonzero(present)
+        slots = which * len(aps) + (np.cumsum(present) - 1)[entries["ap"]]
+
+        def total(values: np.ndarray) -> np.ndarray:
+            return np.bincount(slots, values, len(cells) * len(aps)).reshape(len(cells), len(aps))
+
+        count, level = entries["count"], entries["mean"] - offsets[entries["receiver"]]
+        readings = total(count)
+        mean = total(count * level) / np.maximum(readings, 1)
+        squares = total(count * (entries["variance"] + level**2)) / np.maximum(readings, 1)
+        tables = (readings, total(entries["answered"]), mean, np.maximum(squares - mean**2, 0))
+        return Evidence(aps, *(table.astype(np.float32) for table in tables))
+
+    def listening(self, cells: np.ndarray, link_only: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Channels, ALL_CHANNELS first, and the (cells, channels) count of the scans that covered each.
+
+        A lost link counts as silence only in a survey that has no scans to say better.
+        """
+        rows, which = self._tally_rows.between(cells * CELL_STRIDE, (cells + 1) * CELL_STRIDE)
+        tallies = self._tallies[rows]
+        channels = np.union1d(tallies["channel"], [ALL_CHANNELS, LOST_LINK])
+        scans = np.zeros((len(cells), len(channels)), np.float32)
+        scans[which, np.searchsorted(channels, tallies["channel"])] = tallies["scans"]
+        scans[:, ALL_CHANNELS] += link_only * scans[:, LOST_LINK]
+        scans[:, 1:] += scans[:, :1]
+        return np.delete(channels, LOST_LINK), np.delete(scans, LOST_LINK, axis=1)
+
+    def _cells_at(self, places: np.ndarray) -> np.ndarray:
+        steps = np.rint(places / CELL_M).astype(np.int64)
+        cells = self._cells.insert(steps[:, 0] * CELL_STRIDE + steps[:, 1])
+        if fresh := len(self._cells) - len(self.centres):
+            self.centres = np.concatenate([self.centres, np.empty((fresh, 2))])
+            self.centres[cells] = steps * CELL_M
+            self.samples = np.concatenate([self.samples, np.zeros(fresh, int)])
+            self.nearest = cKDTree(self.centres, balanced_tree=False, compact_nodes=False)
+        return cells.astype(np.int64)
+
+    def _entries_for(self, keys: np.ndarray) -> np.ndarray:
+        rows = self._entry_rows.insert(keys)
+        blank = np.zeros((), ENTRY)
+        blank["low"], blank["high"] = np.inf, -np.inf
+        entries = self._entries = with_room(self._entries, len(self._entry_rows), blank)
+        entries["cell"][rows], source = np.divmod(keys, CELL_STRIDE)
+        entries["receiver"][rows], entries["ap"][rows] = np.divmod(source, RECEIVER_STRIDE)
+        return rows
+
+    def _add_levels(self, keys: np.ndarray, levels: np.ndarray) -> None:
+        if not len(keys):
+            return
+        order = np.argsort(keys)
+        keys, levels = keys[order], levels[order]
+        starts = run_starts(keys)
+        rows = self._entries_for(keys[starts])
+        entries = self._entries
+        entries["count"][rows] += np.diff(starts, append=len(keys))
+        entries["sum"][rows] += np.add.reduceat(levels, starts)
+        entries["squares"][rows] += np.add.reduceat(levels**2, starts)
+        entries["low"][rows] = np.minimum(entries["low"][rows], np.minimum.reduceat(levels, starts))
+        entries["high"][rows] = np.maximum(entries["high"][rows], np.maximum.reduceat(levels, starts))
+        # New readings may show an earlier one nearby to be a glitch, or to be true after all.
+        rows = np.setdiff1d(self._neighbours(rows), NONE)
+        entries["mean"][rows], entries["variance"][rows] = without_glitches(entries, self._neighbours(rows))
+
+    def _neighbours(self, rows: np.ndarray) -> np.ndarray:
+        """(rows, NEIGHBOURS): each entry, then those of its receiver and AP in the nearest cells, or NONE."""
+        entries = self._entries.take(rows)
+        cells, which = np.unique(entries["cell"], return_inverse=True)
+        _, near = self.nearest.query(self.centres[cells], NEIGHBOURS, distance_upper_bound=NEIGHBOURHOOD_M)
+        source = entries["receiver"] * RECEIVER_STRIDE + entries["ap"]
+        return self._entry_rows.find(near[which] * CELL_STRIDE + source[:, None])
+
+    def _add_listening(self, cells: np.ndarray, listened: np.ndarray, readings: np.ndarray) -> np.ndarray:
+        """Count each scan on the channels it covered. Says of each reading whether it was on one of them."""
+        asked = np.zeros(len(readings), bool)
+        keys = []
+        for text in set(listened.tolist()):
+            scans, channels = listened == text, parse_listened(text)
+            if channels == "link":
+                scans[readings["sample"]] = False
+                channels = (LOST_LINK,)
+            elif channels == "all":
+                asked |= scans[readings["sample"]]
+                channels = (ALL_CHANNELS,)
+            else:
+                channels = tuple(mhz for mhz in channels if LOST_LINK < mhz < RECEIVER_STRIDE)
+                asked |= scans[readings["sample"]] & np.isin(readings["frequency_mhz"], channels)
+            keys.append(np.add.outer(cells[scans] * CELL_STRIDE, np.array(channels, int)).ravel())
+        distinct, counts = np.unique(np.concatenate(keys), return_counts=True)
+        rows = self._tally_rows.insert(distinct)
+        self._tallies = with_room(self._tallies, len(self._tally_rows), 0)
+        self._tallies["channel"][rows] = distinct % CELL_STRIDE
+        self._tallies["scans"][rows] += counts
+        return asked

@@ -1,0 +1,206 @@
+"""The radio map of a site, kept up to date as samples arrive."""
+
+import logging
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from indoor_rem.core import AccessPoint, FloorPlan, Grid, RemError, Survey
+from indoor_rem.core.limits import MAX_COORDINATE_M, MAX_DBM, MIN_DBM
+from indoor_rem.core.scan import BANDS
+from indoor_rem.mapping.canvas import Canvas, Coverage
+from indoor_rem.mapping.catalog import Catalog
+from indoor_rem.mapping.field import Field, Prediction
+from indoor_rem.mapping.offsets import estimate_offsets
+from indoor_rem.mapping.path_loss import Trend
+from indoor_rem.mapping.pool import READING, SAMPLE
+
+__all__ = ["Coverage", "Prediction", "RadioMap"]
+
+log = logging.getLogger(__name__)
+
+OFFSET_GROWTH = 1.1  # offsets are estimated again when a receiver's samples have grown by this much
+OFFSET_STEP_DB = 0.3  # a smaller change is not worth redrawing every floor
+NEARBY_DBM, MAX_DOUBT_M = -60.0, 3.5  # an AP is placed only if it was heard this loud, and fits one place
+
+
+class RadioMap:
+    """Levels, their uncertainty and audibility, for every AP and floor. Use it from one thread."""
+
+    def __init__(
+        self,
+        survey: Survey | None = None,
+        *,
+        resolution: float = 0.1,
+        floor_plans: Mapping[int, FloorPlan] | None = None,
+        ap_positions: Mapping[str, AccessPoint] | None = None,
+        seed: int = 0,
+    ) -> None:
+        """A floor that is given no plan takes the SLAM map that comes with its samples."""
+        if not 0 < resolution < math.inf:
+            raise RemError(f"the resolution is {resolution}; it must be a positive number of metres")
+        self._resolution, self._seed = resolution, seed
+        self._given_plans = dict(floor_plans or {})
+        self._slam_maps: dict[int, FloorPlan] = {}
+        self._catalog = Catalog(ap_positions or {})
+        self._fields: dict[int, Field] = {}
+        self._canvases: dict[int, Canvas] = {}
+        self._scans = self._scans_at_offsets = np.zeros(0, int)  # of each receiver
+        if survey is not None:
+            self.add(survey)
+
+    def add(self, survey: Survey) -> None:
+        """Take in further samples, few or many."""
+        survey = _plausible(survey)
+        if not len(survey):
+            return
+        catalog = self._catalog
+        was_link_only = catalog.link_only
+        aps, receivers = catalog.add(survey)
+        if survey.slam_maps:
+            self._slam_maps.update(survey.floor_plans)
+        for floor in np.unique(survey.samples["floor"]).tolist():
+            if floor not in self._fields:
+                self._fields[floor] = Field(floor, catalog, self._seed)
+                self._canvases[floor] = Canvas(self._fields[floor], catalog, self._resolution)
+            touched = self._fields[floor].add(*_numbered(survey, floor, aps, receivers))
+            self._canvases[floor].touch(touched)
+        if self._update_offsets(receivers) or catalog.link_only != was_link_only:
+            for floor, canvas in self._canvases.items():
+                self._fields[floor].forget_trends()
+                canvas.clear()
+
+    def set_floor_plan(self, floor: int, plan: FloorPlan) -> None:
+        """Keep the floor's layers inside the plan's known space."""
+        self._given_plans[floor] = plan
+
+    @property
+    def floors(self) -> list[int]:
+        return sorted(self._fields)
+
+    @property
+    def aps(self) -> dict[str, AccessPoint]:
+        """Every AP that was heard, sorted by BSSID."""
+        return dict(sorted(self._catalog.aps.items()))
+
+    @property
+    def receiver_offsets(self) -> dict[str, float]:
+        """The dB by which each receiver reads louder than the map."""
+        return dict(zip(self._catalog.receivers, self._catalog.offsets.tolist(), strict=True))
+
+    @property
+    def default_network(self) -> str | None:
+        """The SSID that the robot was connected to most; None if that is unknown."""
+        return self._catalog.default_network
+
+    @property
+    def link_only(self) -> bool:
+        """True if every sample reads only the connected AP: the map then shows link quality, not coverage."""
+        return bool(self._fields) and self._catalog.link_only
+
+    def bssids_of(self, network: str | None, band: str = "") -> list[str]:
+        """Sorted. None is every network, and "" every band."""
+        return self._catalog.bssids_of(network, _checked_band(band))
+
+    def predict(self, points: ArrayLike, floor: int = 0, bssids: Sequence[str] | None = None) -> Prediction:
+        """At (n, 2) points anywhere on a surveyed floor, for `bssids` or else for `aps`, in that order."""
+        places = np.asarray(points, float)
+        if places.ndim != 2 or places.shape[1] != 2 or not _is_place(places.T[0], places.T[1]).all():
+            raise RemError(f"points must be rows of x and y, each a number within ±{MAX_COORDINATE_M:.0f} m")
+        aps = self._catalog.numbers(sorted(self._catalog.aps) if bssids is None else bssids)
+        return self._fields[self._surveyed(floor)].predict(places, aps)
+
+    def ap_layer(self, bssid: str, floor: int = 0) -> Grid:
+        """In dBm: NaN is not surveyed, and SILENT_DBM is where it was listened for and not heard."""
+        return self._canvas(floor).ap_layer(self._catalog.numbers([bssid])[0])
+
+    def coverage(self, floor: int = 0, network: str | None = None, band: str = "") -> Coverage:
+        """The layers of `network`; by default, of `default_network`."""
+        chosen = self.default_network if network is None else network
+        return self._canvas(floor).coverage(chosen, _checked_band(band))
+
+    def ap_positions(self) -> dict[str, AccessPoint]:
+        """The APs whose position was given, or that the survey came close enough to place."""
+        aps = self._catalog.aps
+        placed = {bssid: ap for bssid, ap in aps.items() if ap.position}
+        if not aps:
+            return placed
+        trends = np.array([field.trends(np.arange(len(aps))) for field in self._fields.values()])
+        floors = list(self._fields)
+        loudest_on = Trend(*trends.T).loudest.argmax(axis=1)  # type: ignore[attr-defined]
+        for number, (ap, on) in enumerate(zip(aps.values(), loudest_on.tolist(), strict=True)):
+            trend = Trend(*trends[on, number].tolist())
+            if not ap.position and trend.loudest >= NEARBY_DBM and trend.doubt_m <= MAX_DOUBT_M:
+                placed[ap.bssid] = ap._replace(position=(trend.x, trend.y), floor=floors[on])
+        return placed
+
+    def sample_positions(self, floor: int = 0) -> np.ndarray:
+        """(n, 2): the centres of the half-metre cells that hold samples, wild poses left out."""
+        return self._canvas(floor).ground()
+
+    def _canvas(self, floor: int) -> Canvas:
+        canvas = self._canvases[self._surveyed(floor)]
+        canvas.set_floor_plan(self._given_plans.get(floor, self._slam_maps.get(floor)))
+        return canvas
+
+    def _surveyed(self, floor: int) -> int:
+        if floor not in self._fields:
+            known = f"its floors are {', '.join(map(str, self.floors))}" if self._fields else "it is empty"
+            raise RemError(f"the survey has no samples on floor {floor}; {known}")
+        return floor
+
+    def _update_offsets(self, receivers: np.ndarray) -> bool:
+        """Says whether they changed."""
+        count = len(self._catalog.receivers)
+        newcomers = np.zeros(count - len(self._scans), int)
+        self._scans = np.append(self._scans, newcomers) + np.bincount(receivers, minlength=count)
+        self._scans_at_offsets = np.append(self._scans_at_offsets, newcomers)
+        if count == 1 or np.all(self._scans <= OFFSET_GROWTH * self._scans_at_offsets):
+            return False
+        self._scans_at_offsets = self._scans
+        offsets = estimate_offsets((field.pool for field in self._fields.values()), count)
+        if np.abs(offsets - self._catalog.offsets).max() < OFFSET_STEP_DB:
+            return False
+        self._catalog.offsets = offsets
+        return True
+
+
+def _checked_band(band: str) -> str:
+    if band and band not in BANDS:
+        raise RemError(f"the band is {band!r}; it must be one of {', '.join(BANDS)}")
+    return band
+
+
+def _is_place(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return np.maximum(np.abs(x), np.abs(y)) <= MAX_COORDINATE_M
+
+
+def _plausible(survey: Survey) -> Survey:
+    """Without the samples that have no place or an impossible level, which would spoil sums for good."""
+    readings, levels = survey.readings, survey.readings["rssi_dbm"]
+    keep = _is_place(survey.samples["x"], survey.samples["y"])
+    is_sound = _is_place(readings["x"], readings["y"]) & (levels >= MIN_DBM) & (levels <= MAX_DBM)
+    keep[readings["sample"][~is_sound]] = False
+    if keep.all():
+        return survey
+    log.warning("Left %d samples out of the map: their position or a level is impossible", (~keep).sum())
+    return survey.select(keep)
+
+
+def _numbered(
+    survey: Survey, floor: int, aps: np.ndarray, receivers: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """One floor's samples and readings, as a Pool takes them."""
+    here = survey.samples["floor"] == floor
+    samples = np.empty(here.sum(), SAMPLE)
+    samples["place"], samples["receiver"] = survey.positions[here], receivers[here]
+    samples["listened"] = survey.samples["listened"][here]
+    heard = survey.readings
+    mine = here[heard["sample"]]
+    readings = np.empty(mine.sum(), READING)
+    readings["sample"], readings["ap"] = (np.cumsum(here) - 1)[heard["sample"][mine]], aps[mine]
+    readings["place"] = np.column_stack([heard["x"][mine], heard["y"][mine]])
+    readings["dbm"], readings["frequency_mhz"] = heard["rssi_dbm"][mine], heard["frequency_mhz"][mine]
+    return samples, readings
