@@ -1,41 +1,89 @@
 """Whether a run hears, at each place, what the earlier runs heard there.
 
-Days, furniture and receivers all change levels, so no fixed number of dB decides. A run is faulted
-when some other placement of it explains its readings far better than the recorded one.
+Days, furniture and receivers all change levels, so a modest misfit proves nothing. A run is faulted
+when some other placement of it explains its readings clearly better than the recorded one.
 """
 
+import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.spatial import cKDTree
 
-from indoor_rem.core import Pose, Survey, wrap_angle
-from indoor_rem.locating.frame_verdict import Verdict, moved, nudged, travel
+from indoor_rem.core import Survey
+from indoor_rem.locating.frame_verdict import Verdict, as_pose, moved, nudged, travel
 
 CELL_M = 1.0
-REACH_M = 1.0  # a place this close to an earlier one is on surveyed ground
+BLUR_M = 0.8  # averages out fading and missed beacons
+REACH_M = 1.2  # a place this close to an earlier one is on surveyed ground
 SLACK_M = 2.0  # the radio cannot tell a smaller shift from a change of day
 MIN_PLACES = 15
 MAX_PLACES = 150  # of the run under test
 MAX_APS = 250
 FAINT_DBM = -90.0  # weaker readings come and go, so they count as silence
+NOISE_DB = 2.0  # no fit is believed to be better than this
+FOREIGN_DB = 11.0  # beyond what another day and receiver do to many APs at once
+OUT_OF_RANGE_M = 60.0  # indoors, nothing sounds the same from this far away
+
+SUMMED = ("x", "y", "rssi_dbm", "full_scans", "count")
+POOL_COLUMNS = np.dtype([("place", np.int64), ("ap", np.int64), *((name, float) for name in SUMMED)])
 
 
-def pool(survey: Survey) -> pd.DataFrame:
+def pool(survey: Survey) -> np.ndarray:
     """Sums for each square metre and AP: they grow with the ground covered, not with time."""
     readings = survey.readings
-    sums = pd.DataFrame({name: readings[name] for name in ("bssid", "x", "y", "rssi_dbm")})
+    sums = np.ones(len(readings), POOL_COLUMNS)
     columns, rows = (np.floor(readings[axis] / CELL_M).astype(np.int64) for axis in "xy")
     sums["place"] = (columns << 32) + rows
-    sums["full_scans"] = (survey.samples["listened"] == "all")[readings["sample"]].astype(int)
-    sums["count"] = 1
+    numbers = {bssid: zlib.crc32(bssid.encode()) for bssid in survey.bssids}
+    sums["ap"] = [numbers[bssid] for bssid in readings["bssid"]]
+    sums["full_scans"] = (survey.samples["listened"] == "all")[readings["sample"]]
+    for name in ("x", "y", "rssi_dbm"):
+        sums[name] = readings[name]
     return merge([sums])
 
 
-def merge(pools: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(pools, ignore_index=True).groupby(["place", "bssid"], as_index=False).sum()
+def merge(pools: Sequence[np.ndarray]) -> np.ndarray:
+    rows = np.concatenate(pools)
+    keys = (np.unique(rows["place"], return_inverse=True)[1] << 32) + rows["ap"]
+    _, firsts, group = np.unique(keys, return_index=True, return_inverse=True)
+    sums = rows[firsts]
+    for name in SUMMED:
+        sums[name] = np.bincount(group, rows[name])
+    return sums
+
+
+def covers_enough(sums: np.ndarray) -> bool:
+    return len(np.unique(sums["place"])) >= MIN_PLACES
+
+
+def judge_by_radio(run: np.ndarray, earlier: np.ndarray) -> Verdict | None:
+    """Both as `pool` gives them. None when the radio cannot tell."""
+    common = run[np.isin(run["ap"], earlier["ap"])]
+    if not len(common) or not covers_enough(run) or not covers_enough(earlier):
+        return None
+    loudest_first = common["ap"][np.argsort(-common["rssi_dbm"] / common["count"])]
+    aps = np.sort(list(dict.fromkeys(loudest_first.tolist()))[:MAX_APS])
+    rng = np.random.default_rng(0)
+    here = _Places.of(run, aps)
+    here = here.only(rng.permutation(len(here.points))[:MAX_PLACES])
+    match = _Match(here, _Places.of(earlier, aps))
+    move = match.search(rng)
+    recorded, best = map(_Fit._make, zip(*match.fit(np.array([np.zeros(3), move])), strict=True))
+    distance = travel(here.points, move[None])[0]
+
+    if distance > SLACK_M:
+        placement = as_pose(move) if best.landed.mean() >= 0.5 else None
+        if _fits_better(best, recorded):
+            return Verdict("it did not hear what they heard at the same places", placement)
+        if placement and _retraces(match.there, best, recorded, distance):
+            return Verdict(f"it heard what they heard {distance:.0f} m away", placement)
+    if recorded.landed.sum() < MIN_PLACES:
+        return None
+    if recorded.misfit_db > FOREIGN_DB and recorded.aps_a_place >= 2:
+        return Verdict(f"its levels differ from theirs by {recorded.misfit_db:.0f} dB at the same places")
+    return Verdict() if distance <= SLACK_M else None
 
 
 class _Places(NamedTuple):
@@ -44,49 +92,78 @@ class _Places(NamedTuple):
     known: np.ndarray  # the same shape; 0 where nobody listened for that AP
 
     @classmethod
-    def of(cls, sums: pd.DataFrame, bssids: pd.Index) -> "_Places":
-        places = sums.groupby("place")[["x", "y", "count", "full_scans"]].sum()
-        sums = sums[sums["bssid"].isin(bssids)]
-        cells = places.index.get_indexer(sums["place"]), bssids.get_indexer(sums["bssid"])
-        levels, known = np.zeros((2, len(places), len(bssids)), np.float32)
-        levels[cells] = np.maximum(sums["rssi_dbm"] / sums["count"] - FAINT_DBM, 0)
-        known[cells] = 1
-        known[places["full_scans"] > 0] = 1
-        return cls(((places["x"] + 1j * places["y"]) / places["count"]).to_numpy(), levels, known)
+    def of(cls, sums: np.ndarray, aps: np.ndarray) -> "_Places":
+        place = np.unique(sums["place"], return_inverse=True)[1]
+        x, y, count, full_scans = (np.bincount(place, sums[n]) for n in ("x", "y", "count", "full_scans"))
+        xy = np.column_stack([x / count, y / count])
+        tree = cKDTree(xy)
+        blur = tree.sparse_distance_matrix(tree, 2 * BLUR_M, output_type="coo_matrix")
+        blur.data = np.exp(-0.5 * (blur.data / BLUR_M) ** 2).astype(np.float32)
 
-    def thinned(self, rng: np.random.Generator) -> "_Places":
-        rows = rng.permutation(len(self.points))[:MAX_PLACES]
+        wanted = np.isin(sums["ap"], aps)
+        cells = place[wanted], np.searchsorted(aps, sums["ap"][wanted])
+        levels, heard = np.zeros((2, len(xy), len(aps)), np.float32)
+        levels[cells] = np.maximum(sums["rssi_dbm"] / sums["count"] - FAINT_DBM, 0)[wanted]
+        heard[cells] = 1
+        heard = blur @ heard
+        known = (heard > 0) | (full_scans[:, None] > 0)
+        points = blur @ (xy @ (1, 1j)) / (blur @ np.ones(len(xy)))
+        return cls(points, blur @ levels / np.maximum(heard, 1e-6), known.astype(np.float32))
+
+    def only(self, rows: np.ndarray) -> "_Places":
         return _Places(self.points[rows], self.levels[rows], self.known[rows])
 
+    def differences(self, other: "_Places") -> np.ndarray:
+        """(3, n, m): for each two places, the count, sum and sum of squares of their differences in dB."""
+        heard, heard_there = np.sign(self.levels), np.sign(other.levels)
+        count = heard @ other.known.T + (self.known - heard) @ heard_there.T
+        total = self.levels @ other.known.T - self.known @ other.levels.T
+        squares = self.levels**2 @ other.known.T + self.known @ (other.levels**2).T
+        return np.array([count, total, squares - 2 * self.levels @ other.levels.T])
 
-def _differences(one: _Places, other: _Places) -> np.ndarray:
-    """(3, n, m): for each two places, the count, sum and sum of squares of their differences in dB."""
-    heard, heard_there = np.sign(one.levels), np.sign(other.levels)
-    count = heard @ other.known.T + (one.known - heard) @ heard_there.T
-    total = one.levels @ other.known.T - one.known @ other.levels.T
-    squares = one.levels**2 @ other.known.T + one.known @ (other.levels**2).T
-    return np.array([count, total, squares - 2 * one.levels @ other.levels.T])
+
+class _Fit(NamedTuple):
+    """For each place of the run, under one placement or a stack of them."""
+
+    nearest: np.ndarray  # the earlier place that it lands on
+    aps: np.ndarray  # how many APs the two can be compared by; 0 off the surveyed ground
+    cost: np.ndarray  # their mean squared difference, less the receivers' offset
+
+    @property
+    def landed(self) -> np.ndarray:
+        return self.aps > 0
+
+    @property
+    def misfit_db(self) -> float:
+        return np.sqrt(self.cost[self.landed].mean())
+
+    @property
+    def aps_a_place(self) -> float:
+        return self.aps[self.landed].mean()
 
 
-def judge_by_radio(run: pd.DataFrame, earlier: pd.DataFrame) -> Verdict | None:
-    """Both as `pool` gives them. None when the radio cannot tell."""
-    if min(run["place"].nunique(), earlier["place"].nunique()) < MIN_PLACES:
-        return None
-    peaks = (run["rssi_dbm"] / run["count"]).groupby(run["bssid"]).max()
-    bssids = peaks[peaks.index.isin(earlier["bssid"].unique())].nlargest(MAX_APS).index
-    rng = np.random.default_rng(0)
-    here, there = _Places.of(run, bssids).thinned(rng), _Places.of(earlier, bssids)
-    match = _Match(here, there)
-    places, misfit = match.fit(np.zeros((1, 3)))[:2]
-    if places[0] < MIN_PLACES:
-        return None
-    best = match.search(rng)
-    best_places, best_misfit = match.fit(best[None])[:2]
-    far = travel(here.points, best[None])[0] > SLACK_M
-    if far and best_places[0] >= places[0] / 2 and misfit[0] > 1.4 * best_misfit[0]:
-        fault = f"its signals differ by {misfit[0]:.0f} dB from theirs at the same places"
-        return Verdict(fault, Pose(best[0], best[1], wrap_angle(best[2])))
-    return Verdict()
+def _fits_better(best: _Fit, recorded: _Fit) -> bool:
+    """On the places that land both ways. The fewer the numbers, the more a search gains by chance."""
+    both = best.landed & recorded.landed
+    if both.sum() < MIN_PLACES:
+        return False
+    noise = NOISE_DB**2 / best.aps[both].mean()
+    ratio = np.sqrt((recorded.cost[both].mean() + noise) / (best.cost[both].mean() + noise))
+    return ratio > 1.03 + 5 / np.sqrt(best.aps[both].sum())
+
+
+def _retraces(there: _Places, best: _Fit, recorded: _Fit, distance: float) -> bool:
+    """Whether a run that claims new ground sounds more like the old than ground that far off can."""
+    if best.landed.sum() < max(1.5 * MIN_PLACES, 1.5 * recorded.landed.sum()):
+        return False
+    if best.aps_a_place < 3 and distance < OUT_OF_RANGE_M:
+        return False  # one or two APs sound alike from several sides
+    ground = there.only(best.nearest[best.landed])
+    apart = np.abs(ground.points[:, None] - ground.points)
+    far = min(distance, 2 * ground.points.std())
+    count, _, squares = ground.differences(ground)
+    pairs = (apart > 0.6 * far) & (apart <= far) & (count > 0)
+    return pairs.any() and best.misfit_db < 0.75 * np.sqrt(np.mean(squares[pairs] / count[pairs]))
 
 
 class _Match:
@@ -95,25 +172,28 @@ class _Match:
     def __init__(self, here: _Places, there: _Places) -> None:
         self.here, self.there = here, there
         self.tree = cKDTree(np.column_stack([there.points.real, there.points.imag]))
-        self.differences = _differences(here, there)
+        self.differences = here.differences(there)
         count, total, squares = self.differences
-        self.unlike = np.where(count > 0, (squares - total**2 / (count + 1)) / np.maximum(count, 1), np.inf)
-        self.neutral = np.quantile(np.minimum(self.unlike, 900), 0.25, axis=1) + 4
+        # Each pair gets most of its own offset forgiven; pairs with no AP in common are 30 dB apart.
+        self.unlike = np.where(count > 0, (squares - total**2 / (count + 1)) / np.maximum(count, 1), 30**2)
+        self.indifferent = np.quantile(self.unlike, 0.25, axis=1) + NOISE_DB**2
 
-    def fit(self, moves: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each move: how many places land on surveyed ground, their misfit in dB, and a score."""
+    def fit(self, moves: np.ndarray) -> _Fit:
         points = moved(self.here.points, moves)
         gap, nearest = self.tree.query(np.stack([points.real, points.imag], -1), distance_upper_bound=REACH_M)
         near = np.isfinite(gap)
         count, total, squares = self.differences[:, np.arange(points.shape[1]), nearest * near] * near
-        offset = (total.sum(axis=1) / np.maximum(count.sum(axis=1), 1))[:, None]  # the receiver's own
+        offset = total.sum(axis=1, keepdims=True) / np.maximum(count.sum(axis=1, keepdims=True), 1)
         cost = np.maximum(squares - 2 * offset * total + offset**2 * count, 0) / np.maximum(count, 1)
-        places = (count > 0).sum(axis=1)
-        score = (np.log(self.neutral / (cost + 4)) * (count > 0)).sum(axis=1)
-        return places, np.sqrt(cost.sum(axis=1) / np.maximum(places, 1)), score
+        return _Fit(nearest, count, cost)
+
+    def _best_of(self, moves: np.ndarray) -> np.ndarray:
+        """A place gains by landing on ground that it sounds like, and loses on ground that it does not."""
+        fit = self.fit(moves)
+        return moves[(np.log(self.indifferent / (fit.cost + NOISE_DB**2)) * fit.landed).sum(axis=1).argmax()]
 
     def search(self, rng: np.random.Generator) -> np.ndarray:
-        """The best move among those that put two places on the earlier places they sound most like."""
+        """RANSAC: each trial puts two places on earlier places that they sound most like."""
         alike = np.argpartition(self.unlike, 3, axis=1)[:, :3]
         picks = rng.integers(len(alike), size=(2, 2000))
         source = self.here.points[picks]
@@ -123,6 +203,7 @@ class _Match:
         shift = target.mean(axis=0) - source.mean(axis=0) * np.exp(1j * turn)
         stretch = (np.abs(np.abs(span) - np.abs(target_span)) + 1) / (np.abs(span) + 1)
         moves = np.column_stack([shift.real, shift.imag, turn])[np.argsort(stretch)[:200]]
+        moves = np.vstack([np.zeros(3), moves])
         for step in (1.0, 0.5, 0.25):
-            moves = nudged(moves[self.fit(moves)[2].argmax()], self.here.points, step, rng)
-        return moves[self.fit(moves)[2].argmax()]
+            moves = nudged(self._best_of(moves), self.here.points, step, rng)
+        return self._best_of(moves)

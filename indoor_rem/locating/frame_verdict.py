@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indoor_rem.core import Pose
+from indoor_rem.core import Pose, wrap_angle
 
 
 class Verdict(NamedTuple):
@@ -15,6 +15,11 @@ class Verdict(NamedTuple):
 def moved(points: np.ndarray, moves: np.ndarray) -> np.ndarray:
     """(m, n): n points under m moves (x, y, yaw). Points are complex numbers, so a turn is a product."""
     return points * np.exp(1j * moves[:, 2:]) + moves[:, :1] + 1j * moves[:, 1:2]
+
+
+def as_pose(move: np.ndarray) -> Pose:
+    x, y, yaw = move.tolist()
+    return Pose(x, y, wrap_angle(yaw))
 
 
 def travel(points: np.ndarray, moves: np.ndarray) -> np.ndarray:

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import fft, ndimage
 
-from indoor_rem.core import FloorPlan, Pose, wrap_angle
+from indoor_rem.core import FloorPlan
 from indoor_rem.core.grid import OCCUPIED, UNKNOWN
-from indoor_rem.locating.frame_verdict import Verdict, moved, nudged, travel
+from indoor_rem.locating.frame_verdict import Verdict, as_pose, moved, nudged, travel
 
 CELL_M = 0.1
 MAX_CELLS = 600  # along a side; larger maps get coarser cells
@@ -47,7 +47,7 @@ def judge_by_walls(plan: FloorPlan, earlier: FloorPlan) -> Verdict | None:
     fault = f"only {share:.0%} of its SLAM map's walls lie on theirs"
     clearly_better = best_share >= 0.6 and best_seen >= seen / 2 and 1 - share > 2 * (1 - best_share) + 0.05
     if clearly_better and travel(points, best[None])[0] > SLACK_M:
-        return Verdict(fault, Pose(best[0], best[1], wrap_angle(best[2])))
+        return Verdict(fault, as_pose(best))
     return Verdict("" if share >= 0.6 else fault)
 
 

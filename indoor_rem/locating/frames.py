@@ -5,14 +5,15 @@ have them, and by what they heard where they do not.
 """
 
 import logging
-from collections.abc import Iterator
+import time
+from collections.abc import Collection, Iterator
 
 import numpy as np
-import pandas as pd
 
 from indoor_rem.core import FloorPlan, Survey
+from indoor_rem.core.grid import UNKNOWN
 from indoor_rem.core.text import printable
-from indoor_rem.locating.frame_radio import judge_by_radio, merge, pool
+from indoor_rem.locating.frame_radio import covers_enough, judge_by_radio, merge, pool
 from indoor_rem.locating.frame_verdict import Verdict
 from indoor_rem.locating.frame_walls import judge_by_walls, same_map
 
@@ -20,10 +21,13 @@ log = logging.getLogger(__name__)
 
 Key = tuple[str, int]  # run, floor
 
-MAX_HELD_SAMPLES = 150  # of one run; if it cannot be judged by then, it is on new ground
-REJUDGE_GROWTH = 1.2
+# A run that cannot be judged within either bound is on new ground, and is mapped.
+MAX_HELD_S = 90.0
+MAX_HELD_SAMPLES = 450
+QUIET_S = 10.0
+REJUDGE_GROWTH = 1.25
 MAX_UNPOOLED_READINGS = 20_000
-MAX_UNPOOLED_BATCHES = 200
+BATCH_WEIGHT = 50  # a batch's own overhead, in readings
 
 
 def unmatched_runs(survey: Survey) -> dict[Key, str]:
@@ -44,7 +48,7 @@ def without_unmatched_runs(survey: Survey) -> Survey:
     return without_runs(survey, left_out)
 
 
-def without_runs(survey: Survey, left_out: dict[Key, str]) -> Survey:
+def without_runs(survey: Survey, left_out: Collection[Key]) -> Survey:
     if not left_out:
         return survey
     keep = np.ones(len(survey), bool)
@@ -56,10 +60,10 @@ def without_runs(survey: Survey, left_out: dict[Key, str]) -> Survey:
 
 
 class FrameGate:
-    """The same check on a survey that is still being recorded.
+    """The same check on a survey that is still being recorded. Call `admit` at least every few seconds.
 
     A new run is held back until it can be judged, and is judged again as it and the earlier runs grow.
-    When that overturns a verdict, `revisions` goes up: what was admitted no longer is what should be
+    When that overturns a verdict, `revisions` goes up: what was admitted is no longer what should be
     mapped, and the caller starts afresh from its stored survey.
     """
 
@@ -68,6 +72,7 @@ class FrameGate:
         self.revisions = 0
         self._runs: dict[Key, _Run] = {}  # in the order of their first samples
         self._plans: dict[Key, FloorPlan] = {}
+        self._last_sample_at = 0.0
 
     @property
     def held(self) -> int:
@@ -76,103 +81,100 @@ class FrameGate:
 
     def admit(self, new: Survey) -> Survey:
         """The samples and SLAM maps that may be mapped now, some of which may have come earlier."""
+        now = time.monotonic()
+        if len(new):
+            self._last_sample_at = now
+        # A stored survey, or a drive that has stopped, has no more evidence to wait for.
+        settled = not self._runs or now - self._last_sample_at > QUIET_S
         self._plans |= new.slam_maps
         parts = dict(_split(new))
         for key, part in parts.items():
-            self._runs.setdefault(key, _Run()).add(part)
+            self._runs.setdefault(key, _Run(now + MAX_HELD_S)).radio.add(part)
         was_left_out = set(self.left_out)
-        for floor in {floor for _, floor in [*parts, *new.slam_maps]}:
-            self._judge(floor)
+        for floor in {floor for _, floor in self._runs}:
+            self._judge(floor, 1.0 if settled else REJUDGE_GROWTH)
 
         released: list[Survey] = []
         slam_maps = {}
-        waiting = {}
         for key, run in self._runs.items():
             if not run.waiting and (key in was_left_out) != (key in self.left_out):
                 self.revisions += 1
-            if key in self.left_out:
-                run.held, run.waiting = [], False
-            elif run.waiting and run.verdict is None and run.samples < MAX_HELD_SAMPLES:
+            if run.waiting and not settled and run.may_wait(now):
                 run.held += [parts[key]] if key in parts else []
-                waiting[key] = ""
-            else:
+                continue
+            if key not in self.left_out:
+                released += run.held
                 if key in self._plans and (run.waiting or key in new.slam_maps):
                     slam_maps[key] = self._plans[key]
-                released += run.held
-                run.held, run.waiting = [], False
-        passed = without_runs(new, self.left_out | waiting)
+            run.held, run.waiting = [], False
+        passed = without_runs(new, [*self.left_out, *(key for key in parts if self._runs[key].waiting)])
         passed = Survey.concatenate([*released, passed]) if released else passed
         return Survey(passed.samples, passed.readings, slam_maps)
 
-    def _judge(self, floor: int) -> None:
-        earlier: list[Key] = []
-        ground = _Ground()
+    def _judge(self, floor: int, growth: float) -> None:
+        ground = _Pooled()
+        plans: list[FloorPlan] = []
         for key in (key for key in self._runs if key[1] == floor):
-            run = self._runs[key]
-            plans = [self._plans[other] for other in earlier if other in self._plans]
-            evidence = (run.samples, ground.samples, _known_cells(self._plans.get(key)), len(plans))
-            if not earlier:
-                run.verdict = Verdict()
-            elif any(
-                not then <= now <= then * REJUDGE_GROWTH
-                for then, now in zip(run.judged_on, evidence, strict=True)
-            ):
-                run.judged_on = evidence
-                run.verdict = _verdict(run, self._plans.get(key), ground, plans)
+            run, plan = self._runs[key], self._plans.get(key)
+            if not ground.samples:
+                run.verdict = Verdict()  # the first run defines the frame
+            else:
+                evidence = np.array([run.radio.samples, ground.samples, _known_cells(plan), len(plans)])
+                if ((evidence < run.judged_on) | (evidence > run.judged_on * growth)).any():
+                    run.judged_on = evidence
+                    run.verdict = _verdict(run.radio, plan, ground, plans)
             if run.verdict and run.verdict.fault:
                 self.left_out[key] = _reason(key, run.verdict)
             else:
                 self.left_out.pop(key, None)
-                earlier.append(key)
-                ground.include(run)
+                ground.include(run.radio)
+                plans += [] if plan is None else [plan]
+
+
+class _Pooled:
+    """What some samples heard, in memory that their ground bounds. Pooling waits until it is needed."""
+
+    def __init__(self) -> None:
+        self.samples = 0
+        self._sums: list[np.ndarray] = []
+        self._batches: list[Survey] = []
+        self._others: list[_Pooled] = []
+
+    def add(self, batch: Survey) -> None:
+        if sum(len(part.readings) + BATCH_WEIGHT for part in self._batches) > MAX_UNPOOLED_READINGS:
+            self.sums()
+        self.samples += len(batch)
+        self._batches.append(batch)
+
+    def include(self, other: "_Pooled") -> None:
+        self.samples += other.samples
+        self._others.append(other)
+
+    def sums(self) -> np.ndarray:
+        fresh = [other.sums() for other in self._others]
+        fresh += [pool(Survey.concatenate(self._batches))] if self._batches else []
+        if fresh:
+            self._sums, self._batches, self._others = [merge(self._sums + fresh)], [], []
+        return self._sums[0]
 
 
 class _Run:
-    """One run on one floor, in memory that is bounded by the ground it covers."""
+    """One run on one floor."""
 
-    def __init__(self) -> None:
-        self.samples = 0
+    def __init__(self, deadline: float) -> None:
+        self.radio = _Pooled()
         self.verdict: Verdict | None = None
-        self.judged_on = (0, 0, 0, 0)
+        self.judged_on = np.zeros(4)
         self.waiting = True  # none of its samples has been admitted or refused yet
         self.held: list[Survey] = []
-        self._pooled: list[pd.DataFrame] = []
-        self._unpooled: list[Survey] = []
+        self._deadline = deadline
 
-    def add(self, part: Survey) -> None:
-        unpooled = sum(len(batch.readings) for batch in self._unpooled)
-        if unpooled > MAX_UNPOOLED_READINGS or len(self._unpooled) > MAX_UNPOOLED_BATCHES:
-            self.pooled()
-        self.samples += len(part)
-        self._unpooled.append(part)
-
-    def pooled(self) -> pd.DataFrame:
-        if self._unpooled:
-            self._pooled = [merge([*self._pooled, pool(Survey.concatenate(self._unpooled))])]
-            self._unpooled = []
-        return self._pooled[0]
+    def may_wait(self, now: float) -> bool:
+        return self.verdict is None and now < self._deadline and self.radio.samples < MAX_HELD_SAMPLES
 
 
-class _Ground:
-    """The accepted runs of a floor, pooled only when a verdict needs them."""
-
-    def __init__(self) -> None:
-        self.samples = 0
-        self._pooled: list[pd.DataFrame] = []
-        self._unpooled: list[_Run] = []
-
-    def include(self, run: _Run) -> None:
-        self.samples += run.samples
-        self._unpooled.append(run)
-
-    def pooled(self) -> pd.DataFrame:
-        if self._unpooled:
-            self._pooled = [merge([*self._pooled, *(run.pooled() for run in self._unpooled)])]
-            self._unpooled = []
-        return self._pooled[0]
-
-
-def _verdict(run: _Run, plan: FloorPlan | None, ground: _Ground, plans: list[FloorPlan]) -> Verdict | None:
+def _verdict(run: _Pooled, plan: FloorPlan | None, ground: _Pooled, plans: list[FloorPlan]) -> Verdict | None:
+    """None while more of this run could still tell."""
     by_walls = None
     if plan is not None:
         if any(same_map(plan, other) for other in plans):
@@ -180,12 +182,14 @@ def _verdict(run: _Run, plan: FloorPlan | None, ground: _Ground, plans: list[Flo
         by_walls = next(filter(None, (judge_by_walls(plan, other) for other in plans)), None)
     if by_walls and (by_walls.placement or not by_walls.fault):
         return by_walls
+    if not covers_enough(ground.sums()):
+        return by_walls or Verdict()  # robots that start together do not wait for each other
     # Walls that fit nowhere may be a rebuilt room or the wrong floor's map, so the radio has the last word.
-    return judge_by_radio(run.pooled(), ground.pooled()) or by_walls
+    return judge_by_radio(run.sums(), ground.sums()) or by_walls
 
 
 def _known_cells(plan: FloorPlan | None) -> int:
-    return 0 if plan is None else int(np.count_nonzero(plan.values >= 0))
+    return 0 if plan is None else int(np.count_nonzero(plan.values != UNKNOWN))
 
 
 def _split(survey: Survey) -> Iterator[tuple[Key, Survey]]:
