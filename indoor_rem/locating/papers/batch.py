@@ -20,7 +20,7 @@ from indoor_rem.locating.papers.folds import block_folds, square_numbers
 
 FEWEST_PLACES = 8
 PLACE_M = 0.25  # samples closer than this count as one place
-FOLDS = 5
+FOLDS = 3  # the trial model lacks a third of the survey, which stands in for the change from day to day
 FEWEST_TRIALS, MOST_TRIALS = 40, 400  # held-out scans behind a radius
 REFIT_GROWTH = 1.5
 BATCH = 256  # scans located in one call of the model

@@ -106,6 +106,11 @@ class Fingerprints:
     def __len__(self) -> int:
         return len(self.levels)
 
+    @property
+    def measured(self) -> np.ndarray:
+        """Each scan's own readings, and NaN for all else."""
+        return np.where(self.fresh, self.levels, np.nan)
+
     def select(self, keep: np.ndarray) -> "Fingerprints":
         """The rows where the mask is true. A gap starts a new drive."""
         rows = np.flatnonzero(keep)
