@@ -5,33 +5,39 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+import numpy as np
 
 from indoor_rem.cli.options import EXISTING
 from indoor_rem.core import AccessPoint, FloorPlan, Observation, RemError, Survey
+from indoor_rem.poses.settings import PairingSettings
+from indoor_rem.survey.bags.settings import BagSettings
 from indoor_rem.survey.selection import Selection
+
+if TYPE_CHECKING:
+    from indoor_rem.survey.load import Loader
 
 
 @dataclass(frozen=True)
 class Inputs:
-    selection: Selection
-    columns: dict[str, str]
+    loader: "Loader"
     plan_files: dict[int | None, Path]
 
     def survey(self, *paths: Path) -> Survey:
         """The chosen samples, without the runs whose frame does not match the others."""
         from indoor_rem.locating.frames import without_unmatched_runs
-        from indoor_rem.survey.load import load
 
-        return without_unmatched_runs(load(*paths, columns=self.columns, selection=self.selection))
+        return without_unmatched_runs(self.loader.load(paths))
 
     def scans(self, path: Path) -> list[Observation]:
-        """All of them: the selection is of the survey, and each scan is owed its answer."""
-        from indoor_rem.survey.load import load_scans
+        return self.loader.scans(path)
 
-        return load_scans(path, self.columns)
+    def points(self, path: Path) -> tuple[np.ndarray, np.ndarray | None]:
+        from indoor_rem.survey.tables import read_points
+
+        return read_points(path, self.loader.columns)
 
     def floor_plans(self, survey: Survey) -> dict[int, FloorPlan]:
         """Those given with --floor-plan, else the survey's own SLAM maps."""
@@ -111,6 +117,29 @@ OPTIONS = [
         callback=_plan_files,
         help="A map_server map, in place of the survey's own. Repeatable.",
     ),
+    click.option(
+        "--trajectory", type=EXISTING, metavar="TUM", help="Move the samples onto this corrected path."
+    ),
+    click.option(
+        "--poses-from", type=EXISTING, metavar="BAG", help="Pair a bag's scans with this one's poses."
+    ),
+    click.option("--scan-topic", default="", metavar="TOPIC", help="In a bag, in place of wifi/scan."),
+    click.option(
+        "--pose-topic", default="", metavar="TOPIC", help="In a bag, Odometry or poses in place of tf."
+    ),
+    click.option("--map-frame", default=PairingSettings.map_frame, metavar="FRAME", help="In a bag."),
+    click.option("--odom-frame", default=PairingSettings.odom_frame, metavar="FRAME", help="In a bag."),
+    click.option(
+        "--base-frame", default="", metavar="FRAME", help="In a bag, if not base_footprint or base_link."
+    ),
+    click.option(
+        "--max-gap",
+        "max_gap_s",
+        type=click.FloatRange(0, min_open=True),
+        default=PairingSettings.max_gap_s,
+        metavar="SECONDS",
+        help="In a bag, the longest gap between poses to interpolate across.",
+    ),
 ]
 
 
@@ -119,8 +148,16 @@ def survey_options(command: Callable) -> Callable:
 
     @functools.wraps(command)
     def with_inputs(*args: Any, **given: Any) -> Any:
-        selection = Selection(*(given.pop(name) for name in ("runs", "without_runs", "since", "until")))
-        inputs = Inputs(selection, given.pop("columns"), given.pop("plan_files"))
+        from indoor_rem.survey.load import Loader
+
+        def taken(*names: str) -> list[Any]:
+            return [given.pop(name) for name in names]
+
+        selection = Selection(*taken("runs", "without_runs", "since", "until"))
+        pairing = PairingSettings(*taken("map_frame", "odom_frame", "base_frame", "max_gap_s"))
+        bags = BagSettings(pairing, *taken("scan_topic", "pose_topic", "poses_from"))
+        loader = Loader(given.pop("columns"), selection, given.pop("trajectory"), bags)
+        inputs = Inputs(loader, given.pop("plan_files"))
         return command(*args, inputs=inputs, **given)
 
     return functools.reduce(lambda function, option: option(function), reversed(OPTIONS), with_inputs)

@@ -29,6 +29,6 @@ def require_within_limits(survey: Survey) -> None:
             values = np.concatenate([survey.samples[axis][floors == floor], survey.readings[axis][heard]])
             if np.ptp(values) > limits.MAX_EXTENT_M:
                 raise RemError(
-                    f"on floor {floor}, {axis} runs from {values.min():g} to {values.max():g} m; the limit is "
-                    f"{limits.MAX_EXTENT_M:g} m across. Check that positions are in metres, and none is stray"
+                    f"on floor {floor}, {axis} runs from {values.min():g} to {values.max():g} m; the limit "
+                    f"is {limits.MAX_EXTENT_M:g} m across. Are the positions in metres, and is none stray?"
                 )

@@ -10,13 +10,14 @@ IGNORE = "ignore"
 # Each of our names, with its unit.
 NUMERIC = {
     **dict.fromkeys(["x", "y", "z", "scan_x", "scan_y", "odom_x", "odom_y"], "m"),
-    **dict.fromkeys(["yaw", "odom_yaw"], "rad"),
+    **dict.fromkeys(["original_x", "original_y", "original_scan_x", "original_scan_y"], "m"),
+    **dict.fromkeys(["yaw", "odom_yaw", "original_yaw"], "rad"),
     **dict.fromkeys(["t", "age_s"], "s"),
     **dict.fromkeys(["seq", "floor", "version"], ""),
     "rssi_dbm": "dbm",
     "frequency_mhz": "mhz",
 }
-TEXT = {"receiver", "run", "listened", "connected", "bssid", "ssid", "id", "name"}
+TEXT = {"receiver", "run", "listened", "connected", "bssid", "ssid", "id", "name", "slam_map"}
 KNOWN = {*NUMERIC, *TEXT}
 ALIASES = {
     **dict.fromkeys(["time", "timestamp", "stamp", "datetime"], "t"),

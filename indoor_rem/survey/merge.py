@@ -4,30 +4,14 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from indoor_rem.core import Survey
-from indoor_rem.survey.identity import KEY, fingerprint, level_sums
+from indoor_rem.survey.identity import KEY, Versions, fingerprint, level_sums
 
 log = logging.getLogger(__name__)
-
-
-class Versions(NamedTuple):
-    """The same samples, row for row, at their present poses and at those first recorded."""
-
-    current: Survey
-    original: Survey
-
-    def select(self, keep: np.ndarray) -> "Versions":
-        return self if keep.all() else Versions(self.current.select(keep), self.original.select(keep))
-
-    @property
-    def moved(self) -> np.ndarray:
-        now, before = (np.nan_to_num(pd.DataFrame(s.samples[["x", "y", "yaw"]]).to_numpy()) for s in self)
-        return (now != before).any(axis=1)
 
 
 def merge(parts: Sequence[Versions], paths: Sequence[Path]) -> Versions:

@@ -2,8 +2,8 @@
 
 import logging
 import math
-import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,65 +12,62 @@ import pandas as pd
 from indoor_rem.core import RemError, Survey, limits
 from indoor_rem.core.scan import format_listened, parse_listened
 from indoor_rem.core.survey import READING_COLUMNS, SAMPLE_COLUMNS
-from indoor_rem.core.text import canonical_bssid, printable
+from indoor_rem.core.text import canonical_bssid
 from indoor_rem.survey.checks import require_motion
 from indoor_rem.survey.columns import KNOWN
-from indoor_rem.survey.identity import KEY, fingerprint
+from indoor_rem.survey.identity import KEY, Versions, fingerprint
 from indoor_rem.survey.levels import long_levels, wide_levels
+from indoor_rem.survey.long_table import original_poses, slam_maps, with_edge_spaces
 from indoor_rem.survey.sheet import Sheet
-from indoor_rem.survey.tables import coordinates, floors, write_csv
+from indoor_rem.survey.tables import coordinates, floors
 
 log = logging.getLogger(__name__)
 
 LAST_STAMP_S = 1e11  # in the year 5138
 
 
-def read_table(path: Path, columns: Mapping[str, str] | None = None, *, placed: bool = True) -> Survey:
-    """Unless `placed`, positions are neither needed nor read, and every sample is at the origin."""
+def read_table(path: Path, columns: Mapping[str, str] | None = None) -> Versions:
     sheet = Sheet(path, columns)
+    sheet.require("x", "y")
+    survey, original = _read(sheet, placed=True)
+    if "seq" not in sheet:
+        require_motion(survey, path)
+    if "run" in sheet and "seq" in sheet:
+        return Versions(survey, original)
+    # Named by its content, a table is a duplicate of itself and of no other.
+    name = f"table-{fingerprint(survey)}"
+    for samples in (survey.samples, original.samples):
+        samples["run"][samples["run"] == ""] = name
+    plans = {(run or name, floor): plan for (run, floor), plan in survey.slam_maps.items()}
+    return Versions(replace(survey, slam_maps=plans), original)
+
+
+def read_scan_table(path: Path, columns: Mapping[str, str] | None = None) -> Survey:
+    """Positions are neither needed nor read: every sample is at the origin."""
+    return _read(Sheet(path, columns), placed=False).current
+
+
+def _read(sheet: Sheet, placed: bool) -> Versions:
     # Where there are only AP columns, an empty row is the only way to write a scan that heard nothing.
     if KNOWN.intersection(sheet.columns):
         sheet.drop_empty_rows()
-    if placed:
-        sheet.require("x", "y")
     if not len(sheet):
         sheet.fail("it has no rows below its header")
     rows = _sample_columns(sheet, placed)
-    survey = _long(sheet, rows, placed) if "bssid" in sheet or "rssi_dbm" in sheet else _wide(sheet, rows)
-    samples = survey.samples
+    versions = _long(sheet, rows, placed) if "bssid" in sheet or "rssi_dbm" in sheet else _wide(sheet, rows)
     if "seq" not in sheet:
-        if placed:
-            require_motion(survey, path)
-        samples["seq"] = pd.DataFrame(samples[KEY]).groupby(KEY[:2]).cumcount()
-    if placed and not ("run" in sheet and "seq" in sheet):
-        samples["run"][samples["run"] == ""] = f"table-{fingerprint(survey)}"
-    return survey
-
-
-def write_table(survey: Survey, path: Path) -> None:
-    """The long layout, which loses nothing of a sample."""
-    samples = pd.DataFrame(survey.samples).rename(columns={"stamp": "t", "x": "scan_x", "y": "scan_y"})
-    readings = pd.DataFrame(survey.readings).astype({"frequency_mhz": "Int32"})
-    rows = samples.join(readings.set_index("sample")).sort_index(kind="stable").reset_index(drop=True)
-    for name in "xy":
-        rows[name] = rows[name].fillna(rows[f"scan_{name}"])
-    rows["frequency_mhz"] = rows["frequency_mhz"].mask(rows["frequency_mhz"].fillna(0) == 0)
-    for name in ("ssid", "run", "receiver"):  # spaces around a cell are taken for padding
-        rows[name] = rows[name].map(
-            {text: re.sub("^ | $", r"\\x20", text) for text in rows[name].dropna().unique()}
-        )
-    first = ["t", "x", "y", "floor", "bssid", "rssi_dbm", "ssid", "frequency_mhz", "age_s"]
-    write_csv(rows[first + [name for name in rows if name not in first]], path)
-
-
-def _unpadded(text: str) -> str:
-    return printable(re.sub(r"^\\x20|\\x20$", " ", text))
+        numbers = pd.DataFrame(versions.current.samples[KEY]).groupby(KEY[:2]).cumcount()
+        versions.current.samples["seq"] = versions.original.samples["seq"] = numbers
+    return versions
 
 
 def _sample_columns(sheet: Sheet, placed: bool) -> np.ndarray:
     """What each row says about its scan."""
     rows = np.zeros(len(sheet), SAMPLE_COLUMNS)
-    rows["receiver"], rows["run"] = sheet.text("receiver", _unpadded), sheet.text("run", _unpadded)
+    rows["receiver"], rows["run"] = (
+        sheet.text("receiver", with_edge_spaces),
+        sheet.text("run", with_edge_spaces),
+    )
     try:
         rows["listened"] = sheet.text("listened", lambda text: format_listened(parse_listened(text)))
     except RemError as error:
@@ -114,7 +111,7 @@ def _angles(sheet: Sheet, name: str) -> np.ndarray:
     return angles
 
 
-def _wide(sheet: Sheet, samples: np.ndarray) -> Survey:
+def _wide(sheet: Sheet, samples: np.ndarray) -> Versions:
     bssids, levels = wide_levels(sheet)
     row, column = np.nonzero(~np.isnan(levels))
     readings = np.zeros(len(row), READING_COLUMNS)
@@ -124,13 +121,17 @@ def _wide(sheet: Sheet, samples: np.ndarray) -> Survey:
     if "seq" in sheet:
         repeated = pd.DataFrame(samples[KEY]).duplicated().to_numpy()
         sheet.refuse(repeated, "seq", "its run already has a scan of that number")
-    return Survey(samples, readings)
+    survey = Survey(samples, readings)
+    return Versions(survey, survey)
 
 
-def _long(sheet: Sheet, rows: np.ndarray, placed: bool) -> Survey:
+def _long(sheet: Sheet, rows: np.ndarray, placed: bool) -> Versions:
     sheet.require("bssid", "rssi_dbm")
     readings = np.zeros(len(sheet), READING_COLUMNS)
-    readings["bssid"], readings["ssid"] = sheet.text("bssid", canonical_bssid), sheet.text("ssid", _unpadded)
+    readings["bssid"], readings["ssid"] = (
+        sheet.text("bssid", canonical_bssid),
+        sheet.text("ssid", with_edge_spaces),
+    )
     readings["rssi_dbm"] = long_levels(sheet)
     heard = ~np.isnan(readings["rssi_dbm"])
     sheet.refuse(heard & (readings["bssid"] == ""), "bssid", "a level needs the AP that it came from")
@@ -151,12 +152,13 @@ def _long(sheet: Sheet, rows: np.ndarray, placed: bool) -> Survey:
             sheet.refuse(repeated & ~copies, "bssid", "the same scan has another reading of it")
             heard &= ~copies
     samples, named = rows[first_rows], readings["bssid"]
-    readings = readings[heard][np.argsort(scan[heard], kind="stable")]
+    reading_rows = np.flatnonzero(heard)[np.argsort(scan[heard], kind="stable")]
     if "listened" not in sheet and len(set(named)) > 1 and heard.all() and len(samples) == len(sheet):
         # Taken as full scans, each would say that every other AP was silent.
         log.warning("%s has one AP in each scan, so they are taken as readings of the link", sheet.path)
         samples["listened"] = "link"
-    return Survey(samples, readings)
+    survey = Survey(samples, readings[reading_rows], slam_maps(sheet, rows) if placed else {})
+    return Versions(survey, original_poses(sheet, survey, first_rows, reading_rows))
 
 
 def _frequencies(sheet: Sheet) -> np.ndarray:

@@ -99,9 +99,9 @@ class Sheet:
             self._frame = self._frame.drop(empty.index)
 
     def text(self, name: str, clean: Callable[[str], str] = printable) -> np.ndarray:
-        """An object array; all "" if there is no such column."""
+        """An object array; a missing column is as an empty one."""
         if name not in self:
-            return np.full(len(self), "", object)
+            return np.full(len(self), clean(""), object)
         codes, values = pd.factorize(self._frame[name].fillna(""))
         guarded = re.compile(FORMULA_START.format("'"))
         return np.array([clean(guarded.sub(r"\1", value.strip())) for value in values], object)[codes]

@@ -1,0 +1,68 @@
+"""Messages to and from the bytes in a bag."""
+
+import struct
+from functools import cache
+from typing import Any
+
+from rosbags.serde import SerdeError
+from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys.store import Typestore
+
+from indoor_rem.core import RemError
+from indoor_rem.poses.transforms import Transform
+
+DIAGNOSTICS = "diagnostic_msgs/msg/DiagnosticArray"
+GRID = "nav_msgs/msg/OccupancyGrid"
+TF = "tf2_msgs/msg/TFMessage"
+TEXT = "std_msgs/msg/String"
+
+# By the second byte of a message, which gives its byte order: a length, a stamp with a length, and a pose.
+LAYOUTS = [[struct.Struct(order + fields) for fields in ("I", "iII", "7d")] for order in "><"]
+
+
+@cache
+def typestore() -> Typestore:
+    """The types that we use are the same in every ROS 2 release."""
+    return get_typestore(Stores.ROS2_JAZZY)
+
+
+def make(type_name: str, /, **fields: Any) -> Any:
+    return typestore().types[type_name.replace("/", "/msg/")](**fields)
+
+
+def encode(message: Any) -> bytes:
+    return bytes(typestore().serialize_cdr(message, message.__msgtype__))
+
+
+def decode(data: bytes, type_name: str) -> Any:
+    try:
+        return typestore().deserialize_cdr(data, type_name)
+    except (SerdeError, struct.error, ValueError, IndexError, AssertionError):
+        raise RemError(f"a message is no {type_name}") from None
+
+
+def decode_transforms(data: bytes, static: bool = False) -> list[Transform]:
+    """A TFMessage. An hour has half a million, and their general decoding would take most of our time."""
+    try:
+        length, stamped, pose = LAYOUTS[data[1]]
+        transforms, at = [], 8
+        for _ in range(length.unpack_from(data, 4)[0]):
+            sec, nanosec, size = stamped.unpack_from(data, at)
+            parent = _frame(data[at + 12 : at + 12 + size])
+            at += 12 + size + -size % 4
+            (size,) = length.unpack_from(data, at)
+            child = _frame(data[at + 4 : at + 4 + size])
+            at += 4 + size
+            at += (4 - at) % 8  # alignment counts from the end of the four-byte header
+            values = pose.unpack_from(data, at)
+            at += pose.size
+            stamp = None if static else sec + nanosec / 1e9
+            transforms.append(Transform(stamp, parent, child, values[:3], values[3:]))
+    except (struct.error, IndexError):
+        raise RemError(f"a message is no {TF}") from None
+    return transforms
+
+
+@cache
+def _frame(name: bytes) -> str:
+    return name[:-1].decode(errors="replace").lstrip("/")
