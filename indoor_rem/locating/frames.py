@@ -36,7 +36,7 @@ def unmatched_runs(survey: Survey) -> dict[Key, str]:
     if len(keys) == len({floor for _, floor in keys}):
         return {}
     gate = FrameGate()
-    gate.admit(survey)
+    gate.admit(survey, hold=False)
     return gate.left_out
 
 
@@ -79,13 +79,15 @@ class FrameGate:
         """How many samples wait for a verdict."""
         return sum(len(part) for run in self._runs.values() for part in run.held)
 
-    def admit(self, new: Survey) -> Survey:
-        """The samples and SLAM maps that may be mapped now, some of which may have come earlier."""
+    def admit(self, new: Survey, hold: bool = True) -> Survey:
+        """The samples and SLAM maps that may be mapped now, some of which may have come earlier.
+
+        Without `hold`, as for a stored survey, every run is judged on what there is.
+        """
         now = time.monotonic()
         if len(new):
             self._last_sample_at = now
-        # A stored survey, or a drive that has stopped, has no more evidence to wait for.
-        settled = not self._runs or now - self._last_sample_at > QUIET_S
+        settled = not hold or now - self._last_sample_at > QUIET_S  # no more evidence is to come
         self._plans |= new.slam_maps
         parts = dict(_split(new))
         for key, part in parts.items():
