@@ -1,0 +1,19 @@
+/**:
+  ros__parameters:
+    # The Wi-Fi interface, such as wlan1. Empty finds the one that is connected.
+    interface: ""
+    # nl80211, iw or iwconfig. iwconfig reads only the connected AP.
+    backend: nl80211
+    # This radio's name in the survey. Empty makes one from the address built into the adapter.
+    receiver: ""
+    # Readings of the connected AP (Hz, 1 to 20).
+    link_rate_hz: 5.0
+    # Scans for other APs: gentle leaves time for this adapter's own link, flat_out does not, never
+    # does not scan. auto is flat_out if another adapter carries the link, and else gentle.
+    scan: auto
+    # Channels in one gentle scan (1 to 16). A flat-out scan takes four times as many.
+    channels_per_scan: 3
+    # The largest share of the time spent in gentle scans (0.01 to 1).
+    scan_duty: 0.3
+    # A scan that takes longer is aborted and counted (s, 1 to 60).
+    scan_timeout_s: 10.0

@@ -1,0 +1,109 @@
+"""The back end that reads the output of `iw`."""
+
+import errno
+import os
+import re
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+
+from indoor_rem.wifi import programs
+from indoor_rem.wifi.programs import field, read_ssid
+from indoor_rem.wifi.radio import CacheEntry, Heard, Link
+
+MAC = r"([0-9a-f]{2}(?::[0-9a-f]{2}){5})"
+# A level that is a percentage is printed as "90/100", and so does not match.
+SIGNAL = r"^\tsignal: (-?\d+(?:\.\d+)?) dBm"
+FREQUENCY = r"^\tfreq: (\d+)"
+SSID = r"^\tSSID: (.*)"
+
+
+class Iw:
+    def __init__(self) -> None:
+        self._iw = programs.require("iw", "iw")
+
+    def interfaces(self) -> list[str]:
+        try:
+            return parse_interfaces(programs.run(self._iw, "dev"))
+        except OSError as error:
+            if "nl80211 not found" in str(error):  # no adapter has been plugged in yet
+                return []
+            raise
+
+    def link(self, interface: str) -> Link | None:
+        return parse_link(programs.run(self._iw, "dev", interface, "link"))
+
+    def channels(self, interface: str) -> dict[int, bool]:
+        wiphy = field(r"^\twiphy (\d+)", programs.run(self._iw, "dev", interface, "info"))
+        return parse_channels(programs.run(self._iw, f"phy#{wiphy}", "info"))
+
+    def cache(self, interface: str) -> list[CacheEntry]:
+        return parse_cache(programs.run(self._iw, "dev", interface, "scan", "dump"))
+
+    def scan(self, interface: str, channels: Sequence[int]) -> "IwScan":
+        return IwScan([programs.scan_helper() or self._iw, "dev", interface, "scan"], channels)
+
+
+class IwScan:
+    def __init__(self, command: list[str], channels: Sequence[int]) -> None:
+        self._command, self._channels = command, tuple(channels)
+        # A file in memory: a pipe would fill up and stall iw where there are many APs.
+        self._output = os.fdopen(os.memfd_create("iw"), "w+b")
+        words = [*command, "freq", *map(str, channels)]
+        try:
+            self._process = subprocess.Popen(words, stdout=self._output, **programs.CHILD)
+        except OSError:
+            self._output.close()
+            raise
+
+    def result(self) -> Heard | None:
+        if (status := self._process.poll()) is None:
+            return None
+        self._output.seek(0)
+        text = programs.checked_output(status, self._output.read())
+        if text.startswith("scan aborted"):  # with exit status 0
+            raise OSError(errno.ECANCELED, "the scan was aborted")
+        return Heard(self._channels, parse_cache(text))
+
+    def close(self) -> None:
+        self._output.close()
+        if self._process.poll() is None:
+            self._process.kill()
+            with suppress(OSError, subprocess.TimeoutExpired):
+                self._process.wait(programs.TIMEOUT_S)
+                programs.run(*self._command, "abort")
+
+
+def parse_interfaces(text: str) -> list[str]:
+    blocks = re.split(r"^\t(?=\S)", text, flags=re.MULTILINE)
+    clients = [block for block in blocks if field(r"^\t\ttype (.*)", block) == "managed"]
+    return [field(r"^Interface (.*)", block) for block in clients]
+
+
+def parse_link(text: str) -> Link | None:
+    if not (bssid := field(f"^Connected to {MAC}", text)):
+        return None
+    frames = field(r"^\tRX: \d+ bytes \((\d+) packets\)", text)
+    return Link(bssid, *_level_ssid_frequency(text), int(frames) if frames else None)
+
+
+def parse_channels(text: str) -> dict[int, bool]:
+    lines = re.findall(r"^\t+\* (\d+)(?:\.\d+)? MHz \[\d+\](.*)", text, re.MULTILINE)
+    return {int(frequency): "disabled" not in remarks for frequency, remarks in lines}
+
+
+def parse_cache(text: str) -> list[CacheEntry]:
+    # An AP's own texts are printed after the kernel's fields, so the first match of each is the kernel's.
+    _, *parts = re.split(f"^BSS {MAC}", text, flags=re.MULTILINE)
+    entries = []
+    for bssid, block in zip(parts[::2], parts[1::2], strict=True):
+        boottime = field(r"^\tlast seen: (\d+\.\d+)s \[boottime\]", block)
+        age_s = float(field(r"^\tlast seen: (\d+) ms ago", block) or "inf") / 1e3
+        times = float(boottime) if boottime else None, age_s, int(field(r"^\tTSF: (\d+)", block) or 0)
+        entries.append(CacheEntry(bssid, *_level_ssid_frequency(block), *times))
+    return entries
+
+
+def _level_ssid_frequency(text: str) -> tuple[float | None, str, int]:
+    dbm = field(SIGNAL, text)
+    return float(dbm) if dbm else None, read_ssid(field(SSID, text)), int(field(FREQUENCY, text) or 0)

@@ -1,0 +1,158 @@
+"""The default back end: the kernel's own interface, with no process started for a reading."""
+
+import errno
+import socket
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from indoor_rem.core.text import escape_ssid
+from indoor_rem.wifi import netlink, programs
+from indoor_rem.wifi.radio import CacheEntry, Heard, Link
+
+IFTYPE_STATION = 2
+TDLS_PEER, ASSOCIATED = 1 << 6, 1 << 7
+BSS_ASSOCIATED = 1
+SSID_ELEMENT = 0
+
+
+class Nl80211:
+    @cached_property
+    def kernel(self) -> netlink.Netlink:
+        return netlink.Netlink()
+
+    def interfaces(self) -> list[str]:
+        try:
+            found = self.kernel.dump(netlink.GET_INTERFACE)
+        except FileNotFoundError:  # the wireless stack is loaded when the first adapter is plugged in
+            return []
+        return [each.get_attr("ifname") for each in found if each.get_attr("iftype") == IFTYPE_STATION]
+
+    def link(self, interface: str) -> Link | None:
+        about = self._describe(interface)
+        for peer in self._stations(about):
+            station = peer.get_attr("station")
+            if _is_our_ap(station.get_attr("flags")):
+                ssid = escape_ssid(about.get_attr("ssid") or b"")
+                frequency, frames = about.get_attr("frequency") or 0, station.get_attr("rx_packets")
+                return Link(peer.get_attr("mac"), station.get_attr("signal"), ssid, frequency, frames)
+        return None
+
+    def channels(self, interface: str) -> dict[int, bool]:
+        wiphy = self._describe(interface).get_attr("wiphy")
+        return {
+            channel.get_attr("frequency"): not channel.get_attr("disabled")
+            for part in self.kernel.dump(netlink.GET_WIPHY, wiphy=wiphy, split_dump=True)
+            for band in part.get_attr("bands") or ()
+            for channel in band.get_attr("channels") or ()
+        }
+
+    def cache(self, interface: str) -> list[CacheEntry]:
+        found = self.kernel.dump(netlink.GET_SCAN, ifindex=_index(interface))
+        return [_entry(bss) for each in found if (bss := each.get_attr("bss")).get_attr("bssid")]
+
+    def scan(self, interface: str, channels: Sequence[int]) -> "Nl80211Scan":
+        return Nl80211Scan(self, interface, channels)
+
+    def country(self, interface: str) -> str:
+        """The code of the rules in force, such as "DE"; digits where no country is set."""
+        wiphy = self._describe(interface).get_attr("wiphy")
+        return self.kernel.request(netlink.GET_REG, wiphy=wiphy)[0].get_attr("country")
+
+    def saves_power(self, interface: str) -> bool:
+        (state,) = self.kernel.request(netlink.GET_POWER_SAVE, ifindex=_index(interface))
+        return bool(state.get_attr("power_save"))
+
+    def _stations(self, about: netlink.Message) -> list[netlink.Message]:
+        index = about.get_attr("ifindex")
+        with suppress(OSError):
+            if stations := self.kernel.dump(netlink.GET_STATION, ifindex=index):
+                return stations
+        # Some drivers cannot list their stations, but answer when asked for the AP by name.
+        for each in self.kernel.dump(netlink.GET_SCAN, ifindex=index) if about.get_attr("ssid") else ():
+            if (bss := each.get_attr("bss")).get_attr("status") == BSS_ASSOCIATED:
+                with suppress(FileNotFoundError):  # it has just left
+                    return self.kernel.request(netlink.GET_STATION, ifindex=index, mac=bss.get_attr("bssid"))
+        return []
+
+    def _describe(self, interface: str) -> netlink.Message:
+        return self.kernel.request(netlink.GET_INTERFACE, ifindex=_index(interface))[0]
+
+
+class Nl80211Scan:
+    def __init__(self, radio: Nl80211, interface: str, channels: Sequence[int]) -> None:
+        self._radio, self._interface, self._index = radio, interface, _index(interface)
+        self._started = self._ended = False
+        self._events = radio.kernel.subscribe("scan")
+        try:
+            # The empty SSID asks every AP to answer, which is quicker than waiting for beacons.
+            probe = {"scan_frequencies": list(channels), "scan_ssids": [b""]}
+            self._order(netlink.TRIGGER_SCAN, probe, "trigger", "freq", *map(str, channels))
+        except OSError:
+            self._events.close()
+            raise
+
+    def result(self) -> Heard | None:
+        for event in netlink.waiting_events(self._events):
+            if event.get_attr("ifindex") != self._index:
+                continue
+            # An end that comes before any start is that of another program's scan.
+            self._started |= event["cmd"] == netlink.TRIGGER_SCAN
+            self._ended = self._started and event["cmd"] in (netlink.NEW_SCAN_RESULTS, netlink.SCAN_ABORTED)
+            if self._ended and event["cmd"] == netlink.SCAN_ABORTED:
+                raise OSError(errno.ECANCELED, "the scan was aborted")
+            if self._ended:
+                return Heard(tuple(event.get_attr("scan_frequencies")), self._radio.cache(self._interface))
+        return None
+
+    def close(self) -> None:
+        self._events.close()
+        if not self._ended:
+            with suppress(OSError):  # not every driver can
+                self._order(netlink.ABORT_SCAN, {}, "abort")
+
+    def _order(self, command: int, attributes: dict[str, Any], *iw_words: str) -> None:
+        """Only starting and aborting need privilege. Without it, the helper gives the same order."""
+        try:
+            self._radio.kernel.request(command, ifindex=self._index, **attributes)
+        except PermissionError:
+            if not (helper := programs.scan_helper()):
+                raise
+            programs.run(helper, "dev", self._interface, "scan", *iw_words)
+
+
+def ssid_of(elements: bytes) -> str:
+    """Reads no further than it must, so a broken element after the SSID does no harm."""
+    offset = 0
+    while offset + 2 <= len(elements):
+        end = offset + 2 + elements[offset + 1]
+        if elements[offset] == SSID_ELEMENT and end <= len(elements):
+            return escape_ssid(elements[offset + 2 : end])
+        offset = end
+    return ""
+
+
+def _entry(bss: Any) -> CacheEntry:
+    mbm, boottime_ns = bss.get_attr("signal_mbm"), bss.get_attr("boottime_ns")
+    return CacheEntry(
+        bss.get_attr("bssid"),
+        None if mbm is None else mbm / 100,
+        ssid_of(bss.get_attr("elements") or b""),
+        bss.get_attr("frequency"),
+        boottime_ns / 1e9 if boottime_ns else None,
+        bss.get_attr("seen_ms_ago") / 1e3,
+        bss.get_attr("tsf") or 0,
+    )
+
+
+def _is_our_ap(flags: Any) -> bool:
+    """The stations also include direct peers, and an AP that we are only trying to join."""
+    return not flags or not (flags["set"] & TDLS_PEER or flags["known"] & ~flags["set"] & ASSOCIATED)
+
+
+def _index(interface: str) -> int:
+    try:
+        return socket.if_nametoindex(interface)
+    except OSError:
+        raise OSError(errno.ENODEV, "No such device") from None

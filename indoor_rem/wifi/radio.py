@@ -1,0 +1,65 @@
+"""What the sampler asks of a back end. Any call may raise OSError, with the kernel's errno."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NamedTuple, Protocol
+
+BACKENDS = ("nl80211", "iw", "iwconfig")
+
+
+class Link(NamedTuple):
+    """The connected AP. The level is that of the last frame from it, however long ago that came."""
+
+    bssid: str
+    dbm: float | None  # None where the driver gives no dBm
+    ssid: str = ""
+    frequency_mhz: int = 0
+    frames: int | None = None  # received from it so far, where the back end counts them
+
+
+class CacheEntry(NamedTuple):
+    """One entry of the kernel's scan cache, which keeps an AP long after it was last heard."""
+
+    bssid: str
+    dbm: float | None
+    ssid: str
+    frequency_mhz: int
+    boottime_s: float | None  # when it was heard, on CLOCK_BOOTTIME; some drivers leave it out
+    age_s: float  # the kernel's own claim, which can be far too small
+    tsf: int  # the AP's clock in the last frame heard, or 0
+
+
+class Heard(NamedTuple):
+    """A finished scan: the channels that it visited, and the whole cache after it."""
+
+    channels: tuple[int, ...]
+    cache: list[CacheEntry]
+
+
+class RunningScan(Protocol):
+    def result(self) -> Heard | None:
+        """None while it runs; never waits. Raises ECANCELED if the scan was aborted."""
+
+    def close(self) -> None:
+        """Abort the scan if it still runs."""
+
+
+class Radio(Protocol):
+    def interfaces(self) -> list[str]:
+        """The Wi-Fi interfaces that are clients, as opposed to APs or monitors."""
+
+    def link(self, interface: str) -> Link | None:
+        """None when not connected."""
+
+    def channels(self, interface: str) -> dict[int, bool]:
+        """Each channel of the adapter in MHz, and whether it is permitted here."""
+
+    def cache(self, interface: str) -> list[CacheEntry]: ...
+
+    def scan(self, interface: str, channels: Sequence[int]) -> RunningScan:
+        """Start a scan, without waiting for it."""
+
+
+def open_radio(backend: str) -> Radio:
+    """Each of BACKENDS is a module here with a class named after it."""
+    return getattr(import_module(f"indoor_rem.wifi.{backend}"), backend.capitalize())()
