@@ -2,7 +2,15 @@ from glob import glob
 
 from setuptools import find_packages, setup
 
-NODES = ["rssi_sampler", "pose_sync", "rem_builder", "rem_localizer", "rem_simulator"]
+NODES = [
+    "rssi_sampler",
+    "pose_sync",
+    "rem_builder",
+    "rem_localizer",
+    "rem_simulator",
+    "rem_driver",
+    "cartographer_path",
+]
 
 setup(
     name="indoor_rem",

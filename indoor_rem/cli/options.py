@@ -1,6 +1,7 @@
 """Arguments and options that several commands share."""
 
 from collections.abc import Iterable
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
@@ -22,3 +23,8 @@ def refuse_to_overwrite(output: Path, inputs: Iterable[Path]) -> None:
     for path in inputs:
         if output.exists() and output.samefile(path):
             raise RemError(f"{output} is also an input; choose another output")
+
+
+def require_ros() -> None:
+    if find_spec("rclpy") is None:
+        raise RemError("this command needs ROS 2; source its setup.bash, or run `make demo` in a clone")

@@ -8,6 +8,8 @@ from indoor_rem.core.pose import Pose
 
 FREE, OCCUPIED, UNKNOWN = 0, 100, -1
 SILENT_DBM = -100.0  # a level layer's value where the robot listened and heard nothing
+MAX_OVERLAY_CELLS = 25_000_000
+_CORNERS = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,3 +46,27 @@ class FloorPlan(Grid):
 
     def is_known(self, points: np.ndarray) -> np.ndarray:
         return self.at(points, UNKNOWN) != UNKNOWN
+
+
+def overlay(plans: list[FloorPlan]) -> FloorPlan:
+    """One plan that knows all that these know; where they differ, the later one wins."""
+    last = plans[-1]
+    if len(plans) == 1:
+        return last
+    size = last.resolution
+    corners = np.vstack(
+        [p.origin.apply(np.array(p.values.shape[::-1]) * p.resolution * _CORNERS) for p in plans]
+    )
+    cells = np.round(last.origin.inverse().apply(corners) / size).astype(int)
+    low, high = cells.min(axis=0), cells.max(axis=0)
+    if np.prod(high - low) > MAX_OVERLAY_CELLS:
+        return last
+    origin = last.origin.compose(Pose(float(low[0] * size), float(low[1] * size), 0.0))
+    whole = FloorPlan(np.full((high - low)[::-1], UNKNOWN, np.int8), size, origin)
+    for plan in plans:
+        aligned = (
+            plan.values.shape == whole.values.shape and plan.resolution == size and plan.origin == last.origin
+        )
+        values = plan.values if aligned else plan.at(whole.centres(), UNKNOWN).reshape(whole.values.shape)
+        np.copyto(whole.values, values, where=values != UNKNOWN)
+    return whole

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from indoor_rem.core.grid import FloorPlan
+from indoor_rem.core.grid import FloorPlan, overlay
 from indoor_rem.core.pose import Pose
 from indoor_rem.core.scan import Observation, Reading, Sample, Scan, format_listened, parse_listened
 
@@ -96,9 +96,13 @@ class Survey:
 
     @property
     def floor_plans(self) -> dict[int, FloorPlan]:
-        """Each floor's newest SLAM map, among the runs that have samples here."""
+        """Each floor's SLAM maps as one, among the runs that have samples here."""
         driven = set(zip(self.samples["run"], self.samples["floor"].tolist(), strict=True))
-        return {floor: plan for (run, floor), plan in self.slam_maps.items() if (run, floor) in driven}
+        plans: dict[int, list[FloorPlan]] = {}
+        for (run, floor), plan in self.slam_maps.items():
+            if (run, floor) in driven:
+                plans.setdefault(floor, []).append(plan)
+        return {floor: overlay(plans[floor]) for floor in plans}
 
     def levels(self, bssids: Sequence[str]) -> np.ndarray:
         """(samples, bssids) in dBm, NaN where not heard."""

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
-from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import ParameterException
 from rclpy.executors import SingleThreadedExecutor
@@ -80,12 +80,23 @@ class RemNode(Node):
         value: Any = self.declare_parameter(name, default, descriptor).value
         if choices and value not in choices:
             raise RemError(f"parameter {name} is {value!r}; it must be {descriptor.additional_constraints}")
+        if choices and live:
+            self.add_on_set_parameters_callback(
+                lambda changes: SetParametersResult(
+                    successful=all(change.value in choices for change in changes if change.name == name),
+                    reason=f"{name} must be {descriptor.additional_constraints}",
+                )
+            )
         return value
+
+    def setting(self, name: str) -> Any:
+        """A live parameter's value."""
+        return self.get_parameter(name).value
 
     def now(self) -> float:
         return self.get_clock().now().nanoseconds / 1e9
 
-    def every(self, period_s: float, callback: Callable[[], None]) -> None:
+    def every(self, period_s: float, callback: Callable[[], object]) -> None:
         """A timer on the steady clock, which runs on when sim time stands still or the date jumps."""
         self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
@@ -101,13 +112,13 @@ class RemNode(Node):
         """Finish pending work. ROS is still up, so this may publish."""
 
 
-def run(node_class: Callable[[], RemNode]) -> None:
+def run(node_class: Callable[[], RemNode], ros_arguments: list[str] | None = None) -> None:
     """Spin a node until Ctrl-C or SIGTERM; a RemError ends it with one line and status 1."""
     # Signals only set a flag: under `ros2 launch` Ctrl-C comes twice, and must not break into close().
     stops: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _frame: stops.append(number))
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    rclpy.init(args=ros_arguments, signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = node_class()
         executor = SingleThreadedExecutor()
@@ -118,7 +129,7 @@ def run(node_class: Callable[[], RemNode]) -> None:
         finally:
             node.close()
             node.destroy_node()
-    except (RemError, ParameterException) as error:
+    except (RemError, OSError, ParameterException) as error:
         sys.exit(f"error: {error}")
     finally:
         # Python restores the default handlers as it exits, but leaves ignored signals ignored.

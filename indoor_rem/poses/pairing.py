@@ -57,6 +57,7 @@ class Pairer:
         self.waiting: list[Waiting] = []
         self._placed: list[Sample] = []
         self._last_stamps: dict[str, float] = {}
+        self._pose_frame = ""
         self._now = 0.0
         self._jumped_at = -math.inf
         self._skewed = False  # the last verdict, which the last scans of a stream inherit
@@ -64,11 +65,13 @@ class Pairer:
     @property
     def base_frame(self) -> str:
         usual = "base_footprint" if "base_footprint" in self.history.edges else "base_link"
-        return self.settings.base_frame or usual
+        return self.settings.base_frame or self._pose_frame or usual
 
     def add_transform(self, transform: Transform) -> None:
         if not transform.is_valid:
             self.bad_poses += 1
+            return
+        if transform.child == self._pose_frame:
             return
         is_correction = transform.parent == self.settings.map_frame != self.settings.odom_frame
         if is_correction and (self.own_corrections or self.amcl_converged is False):
@@ -78,6 +81,12 @@ class Pairer:
         self.history.add(transform)
         if transform.parent == self.settings.odom_frame and self._carries_robot(transform):
             self.placer.odometer.add(transform)
+
+    def add_pose(self, transform: Transform) -> None:
+        """A pose from a topic, whose child is `base_frame`. From then on tf no longer moves that frame."""
+        self._pose_frame = ""
+        self.add_transform(transform)
+        self._pose_frame = transform.child
 
     def add_amcl_spread(self, metres: float) -> None:
         """Once converged it may spread twice as far, as it does along any corridor."""
@@ -124,6 +133,12 @@ class Pairer:
         self._pair(final=True)
         placed, self._placed = self._placed, []
         return placed + self.placer.release(self._chains()[1], everything=True)
+
+    def delay(self, longer_than_s: float) -> str:
+        """Why the oldest scan has waited that long, as a key of EXPLANATIONS; "" if none has."""
+        if not self.waiting or self._now - self.waiting[0].arrival < longer_than_s:
+            return ""
+        return self._problem(self.waiting[0], self._chains()[0])
 
     def _chains(self) -> tuple[Chain | None, Chain | None]:
         """Odometry (from the map, if there is no odometry frame), and the corrections above it."""

@@ -180,7 +180,8 @@ class SurveyWriter:
         with _explained(path), ExitStack() as stack:
             _lock(stack.enter_context(path.open("ab")).fileno(), path)
             self._database = stack.enter_context(closing(_connect(path)))
-            if _is_blank(self._database, path):
+            self._is_new = _is_blank(self._database, path)
+            if self._is_new:
                 self._database.executescript(SCHEMA)
             elif (verdict := self._database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
                 raise sqlite3.DatabaseError(" ".join(verdict.split()))
@@ -194,8 +195,12 @@ class SurveyWriter:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def close(self) -> None:
+    def close(self, remove_if_empty: bool = False) -> None:
+        """`remove_if_empty` only ever removes a file that this writer made."""
+        unwanted = remove_if_empty and self._is_new and not len(self)
         self._opened.close()
+        if unwanted:
+            self.path.unlink()
 
     def add(self, survey: Survey, overwrite: bool = False) -> Survey:
         """Store the samples and SLAM maps. A sample that is there already stays, unless `overwrite`.

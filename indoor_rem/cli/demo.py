@@ -1,0 +1,86 @@
+"""indoor-rem demo"""
+
+import os
+import secrets
+import time
+from pathlib import Path
+
+import click
+
+from indoor_rem.cli.options import WRITABLE, require_ros, seed_option
+from indoor_rem.core import RemError
+from indoor_rem.messages.grids import LEVEL_RANGE_DBM
+
+SECOND_DRIVE_SHARE = 0.3  # of the first one's time
+
+
+@click.command()
+@click.option(
+    "-o", "--output", type=WRITABLE, default="demo-output", help="Folder for the survey and report."
+)
+@click.option("--speedup", type=click.FloatRange(1, 200), default=40.0, help="Times real time.")
+@click.option(
+    "--seconds", type=click.FloatRange(30), help="Of the mapping drive.  [default: the whole office]"
+)
+@seed_option
+def command(output: Path, speedup: float, seconds: float | None, seed: int) -> None:
+    """Map a simulated office with the real nodes, then localize in it on a second drive."""
+    require_ros()
+    # A simulated robot's tf must never reach a real robot, on this machine or another.
+    os.environ.update(ROS_DOMAIN_ID=str(60 + secrets.randbelow(40)), ROS_LOCALHOST_ONLY="1")
+    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_STATIC_PEERS="", ROS_DISCOVERY_SERVER="")
+    if os.environ.get("ROS_DISTRO") != "humble":  # later releases warn of it
+        del os.environ["ROS_LOCALHOST_ONLY"]
+
+    import numpy as np
+    import rclpy
+
+    from indoor_rem.mapping.radio_map import RadioMap
+    from indoor_rem.nodes.demo import Watcher
+    from indoor_rem.report.export import export
+    from indoor_rem.sim.radio import Radio
+    from indoor_rem.sim.robot import Robot
+    from indoor_rem.sim.sites import office
+    from indoor_rem.survey.survey_file import read_survey_file
+
+    site = office()
+    seconds = seconds or float(Robot(site.plan(0), seed).lap_seconds())
+    output.mkdir(parents=True, exist_ok=True)
+    path = output.resolve() / time.strftime("survey-%Y%m%d-%H%M%S.rem")
+    rclpy.init(args=[], signal_handler_options=rclpy.signals.SignalHandlerOptions.NO)
+    watcher = Watcher()
+    watcher.drive(
+        "mapping",
+        {"rem_builder": {"survey": str(path)}, "pose_sync": {}},
+        seconds,
+        seed=seed,
+        speedup=speedup,
+    )
+    errors = watcher.drive(
+        "locating",
+        {"rem_localizer": {"survey": str(path), "seed": seed}},
+        seconds * SECOND_DRIVE_SHARE,
+        seed=seed + 1,
+        speedup=speedup / 2,
+        slam=False,
+    )
+    rclpy.shutdown()
+    if not len(errors):
+        raise RemError("rem_localizer published no pose; can DDS use the loopback interface?")
+
+    survey = read_survey_file(path)
+    report = export(survey, output, seed=seed)
+    radio_map = RadioMap(survey)
+    heatmap = radio_map.coverage().strongest
+    columns = [site.bssids.index(bssid) for bssid in radio_map.bssids_of(site.network)]
+    misses = heatmap.values.ravel() - Radio(site, seed).mean_dbm(heatmap.centres(), 0)[:, columns].max(axis=1)
+    covered = heatmap.values.ravel() > LEVEL_RANGE_DBM[0]
+    click.echo(f"Simulated office: {len(survey)} samples in {seconds:.0f} s of driving, stored in {path}")
+    click.echo(
+        f"map error           {np.sqrt(np.mean(misses[covered] ** 2)):.1f} dB RMS against the true field"
+    )
+    click.echo(
+        f"localization error  {errors.mean():.2f} m mean, {np.percentile(errors, 95):.2f} m at 95%, "
+        f"over {len(errors)} scans with no initial pose"
+    )
+    click.echo(f"heatmap             {output / 'heatmap.png'}\nreport              {report}")

@@ -1,0 +1,95 @@
+"""rem_builder's writing side: samples, SLAM maps and SLAM's corrections go into the survey file."""
+
+import threading
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from indoor_rem.core import FloorPlan, Sample, Survey, wrap_angle
+from indoor_rem.poses.reanchor import reanchor
+from indoor_rem.poses.trajectory import Trajectory
+from indoor_rem.survey.survey_file import SurveyWriter, read_survey_file
+
+PLAN_PERIOD_S = 2.0
+MOVED_M, TURNED_RAD = 0.05, 0.05  # less is not worth redrawing the map
+
+
+class Recorder:
+    """A robot is named by its namespace. `apply_trajectories` may be called from a second thread."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.writer = SurveyWriter(path)
+        self.stored = self.repeated = 0
+        self._lock = threading.Lock()
+        self._runs: defaultdict[str, set[str]] = defaultdict(set)
+        self._trajectories: dict[str, Trajectory] = {}
+        self._unapplied: set[str] = set()
+        self._plans: dict[str, FloorPlan] = {}
+        self._driving: dict[str, tuple[str, int]] = {}  # the run and floor of each robot's newest sample
+        self._stored_plans: dict[tuple[str, int], FloorPlan] = {}
+        self._unstored_plans: dict[tuple[str, int], FloorPlan] = {}
+        self._plans_stored_at = -PLAN_PERIOD_S
+
+    def add(self, samples: dict[str, list[Sample]]) -> None:
+        """One transaction for all the robots' samples."""
+        with self._lock:
+            offered = Survey.from_samples(sample for batch in samples.values() for sample in batch)
+            new = self.writer.add(offered)
+            self.stored += len(new)
+            self.repeated += len(offered) - len(new)
+            for robot, batch in samples.items():
+                self._runs[robot].update(sample.run for sample in batch)
+                self._driving[robot] = batch[-1].run, batch[-1].floor
+                self._note_plan(robot)
+                trajectory = self._trajectories.get(robot)
+                if trajectory and (new.samples["stamp"] <= trajectory.stamps[-1]).any():
+                    self._unapplied.add(robot)
+
+    def set_plan(self, robot: str, plan: FloorPlan) -> None:
+        # A new map may be the next floor's, so it waits for the next sample, unless this floor has none.
+        self._plans[robot] = plan
+        if robot in self._driving and self._driving[robot] not in self._stored_plans:
+            self._note_plan(robot)
+
+    def store_plans(self, at_once: bool = False) -> bool:
+        """Whether any was stored."""
+        if not self._unstored_plans or (
+            time.monotonic() - self._plans_stored_at < PLAN_PERIOD_S and not at_once
+        ):
+            return False
+        with self._lock:
+            self.writer.add(Survey(slam_maps=self._unstored_plans))
+        self._stored_plans |= self._unstored_plans
+        self._unstored_plans, self._plans_stored_at = {}, time.monotonic()
+        return True
+
+    def set_trajectory(self, robot: str, trajectory: Trajectory) -> None:
+        with self._lock:
+            self._trajectories[robot] = trajectory
+            self._unapplied.add(robot)
+
+    def apply_trajectories(self) -> int:
+        """Move samples onto their robots' newest trajectories; returns how many moved."""
+        with self._lock:
+            due = [(self._trajectories[robot], list(self._runs[robot])) for robot in self._unapplied]
+            self._unapplied.clear()
+        count = 0
+        stored = read_survey_file(self.path) if due else Survey()
+        for trajectory, runs in due:
+            before = stored.select(np.isin(stored.samples["run"], runs))
+            after = reanchor(before, trajectory)
+            shifts = np.linalg.norm(after.positions - before.positions, axis=1)
+            turns = np.abs(wrap_angle(after.samples["yaw"] - before.samples["yaw"]))
+            moved = after.select((shifts > MOVED_M) | (turns > TURNED_RAD))
+            with self._lock:
+                self.writer.repose(moved)
+            count += len(moved)
+        return count
+
+    def _note_plan(self, robot: str) -> None:
+        plan, key = self._plans.get(robot), self._driving[robot]
+        if plan is not None and plan is not self._stored_plans.get(key):
+            self._unstored_plans[key] = plan

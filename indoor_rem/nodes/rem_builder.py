@@ -1,0 +1,192 @@
+"""Stores every sample, and publishes the map as it grows. Callbacks store; a second thread fits and draws."""
+
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from indoor_rem.core import RemError, Sample, limits
+from indoor_rem.core.scan import BANDS
+from indoor_rem.messages.grids import read_floor_plan
+from indoor_rem.messages.poses import read_trajectory
+from indoor_rem.messages.scans import read_sample
+from indoor_rem.nodes.base import OK, WARN, RemNode, latched, run
+from indoor_rem.nodes.exporter import offer_export
+from indoor_rem.nodes.inbox import DEEP, Inbox
+from indoor_rem.nodes.live_map import LiveMap
+from indoor_rem.nodes.map_topics import MapTopics, View
+from indoor_rem.nodes.recorder import Recorder
+
+TICK_S = 0.05
+BATCH = 500  # samples of one robot in a transaction
+TRAJECTORY_SHARE = 0.2  # of the drawing thread's time, at most, goes into loop closures
+SAMPLES = "/wifi/sample"
+
+
+class Robot:
+    """The topics of one namespace."""
+
+    def __init__(self, node: RemNode, prefix: str) -> None:
+        self.samples = Inbox(node, "diagnostic_msgs/DiagnosticArray", f"{prefix}wifi/sample", latched(DEEP))
+        self.plans = Inbox(node, "nav_msgs/OccupancyGrid", f"{prefix}map", latched())
+        self.trajectories = Inbox(node, "nav_msgs/Path", f"{prefix}trajectory", 1)
+
+
+class RemBuilder(RemNode):
+    def __init__(self) -> None:
+        super().__init__("rem_builder")
+        named = self.parameter("survey", "", "The survey file to make or resume; empty for a new, dated one")
+        self.frame = self.parameter("map_frame", "map", "The frame of the published maps")
+        self.resolution = self.parameter("resolution", 0.1, "Size of a map cell, metres", within=(0.02, 2))
+        self.parameter("network", "", "The SSID to show; empty for the one the robot is on", live=True)
+        self.parameter("band", "", "The band to show, GHz; empty for all", choices=["", *BANDS], live=True)
+        self.parameter(
+            "threshold_dbm", -67.0, "Coverage is weak below this, dBm", within=(-100, -30), live=True
+        )
+        self.parameter("follow_floor", True, "Show the floor of the newest sample", live=True)
+        floors = (-limits.MAX_FLOOR, limits.MAX_FLOOR)
+        self.parameter("floor", 0, "The floor to show when follow_floor is off", within=floors, live=True)
+        export = self.parameter("export_folder", "", "Where rem/export writes; empty for beside the survey")
+
+        path = Path(named).expanduser().resolve() if named else _new_path()
+        self.recorder = Recorder(path)
+        self.get_logger().info(f"recording to {path}")
+        self.topics = MapTopics(self, self.frame)
+        self.robots = {"": Robot(self, "")}
+        self.malformed, self.last_malformed = 0, ""
+        self.map_values: dict[str, Any] = {}
+        self.map_trouble = ""
+        folder = Path(export).expanduser().resolve() if export else path.with_name(f"{path.stem}-report")
+        offer_export(self, folder, self._export_arguments)
+        self.stored = threading.Event()
+        self.drawing = ThreadPoolExecutor(1).submit(self._draw)
+        self.every(TICK_S, self._record)
+        self.every(1.0, self._find_robots_and_report)
+
+    def _record(self) -> int:
+        if self.drawing.done() and not self.finished:
+            self.drawing.result()  # raises what ended it
+        samples: dict[str, list[Sample]] = {}
+        for name, robot in self.robots.items():
+            for plan in self._read(robot.plans.take(), read_floor_plan):
+                self.recorder.set_plan(name, plan)
+            if batch := self._read(robot.samples.take(BATCH), read_sample):
+                samples[name] = batch
+            for trajectory in self._read(
+                [m for m in robot.trajectories.take() if len(m.poses) > 1], read_trajectory
+            ):
+                self.recorder.set_trajectory(name, trajectory)
+        if samples:
+            self.recorder.add(samples)
+        if self.recorder.store_plans() or samples:
+            self.stored.set()
+        return len(samples)
+
+    def _read(self, messages: list, reader: Any) -> list:
+        read = []
+        for message in messages:
+            try:
+                read.append(reader(message))
+            except RemError as error:
+                self.malformed, self.last_malformed = self.malformed + 1, str(error)
+        return read
+
+    def _draw(self) -> None:
+        live, revision, next_closure = LiveMap(self.recorder.path, self.resolution), 0, 0.0
+        while not self.finished:
+            self.stored.clear()
+            started = time.monotonic()
+            if (started > next_closure and self._close_loops()) or live.feed.overturned:
+                live.close()
+                live = LiveMap(self.recorder.path, self.resolution)
+                revision += live.refresh()
+            next_closure = max(next_closure, started + (time.monotonic() - started) / TRAJECTORY_SHARE)
+            revision += live.refresh()
+            view = self._view(live)
+            if view.floor in live.radio_map.floors:
+                self.topics.publish(live.radio_map, revision, view)
+            self.map_values = {"mapped": live.mapped, "missing": live.missing, "aps": len(live.radio_map.aps)}
+            self.map_values |= {"held": live.feed.gate.held, "floor": view.floor, "network": view.network}
+            self.map_values |= {
+                f"offset_db {k}": round(v, 1) for k, v in live.radio_map.receiver_offsets.items()
+            }
+            self.map_trouble = _trouble(live, view)
+            self.stored.wait(0.25)
+        live.close()
+
+    def _close_loops(self) -> bool:
+        try:
+            moved = self.recorder.apply_trajectories()
+        except RemError as error:
+            self.get_logger().error(f"the trajectory was not applied: {error}", throttle_duration_sec=60)
+            return False
+        return moved > 0
+
+    def _view(self, live: LiveMap) -> View:
+        floor = live.latest_floor if self.setting("follow_floor") else self.setting("floor")
+        network = self.setting("network") or live.radio_map.default_network
+        return View(floor, network, self.setting("band"), self.setting("threshold_dbm"))
+
+    def _export_arguments(self) -> list[str]:
+        self.recorder.store_plans(at_once=True)
+        options = {
+            "network": "network",
+            "band": "band",
+            "threshold": "threshold_dbm",
+            "resolution": "resolution",
+        }
+        chosen = [
+            f"--{option}={self.setting(name)}" for option, name in options.items() if self.setting(name)
+        ]
+        return [*chosen, str(self.recorder.path)]
+
+    def _find_robots_and_report(self) -> None:
+        own = self.get_namespace().rstrip("/") + "/"
+        known = {robot.samples.topic for robot in self.robots.values()}
+        for topic, _ in self.get_topic_names_and_types():
+            if topic.startswith(own) and topic.endswith(SAMPLES) and topic not in known:
+                prefix = topic.removesuffix(SAMPLES) + "/"
+                self.robots[prefix] = Robot(self, prefix)
+        values = {
+            "survey": self.recorder.path,
+            "stored": self.recorder.stored,
+            "repeated": self.recorder.repeated,
+            "malformed": self.malformed,
+            "last_malformed": self.last_malformed or None,
+        }
+        state = "mapping" if self.recorder.stored else "waiting for samples from pose_sync"
+        self.diagnose(WARN if self.map_trouble else OK, self.map_trouble or state, values | self.map_values)
+
+    def close(self) -> None:
+        self.finished = True
+        self.stored.set()
+        try:
+            while self._record():
+                pass
+            self.recorder.store_plans(at_once=True)
+            self.drawing.exception()  # waits for it
+            self._close_loops()
+        finally:
+            self.recorder.writer.close(remove_if_empty=True)
+        self.get_logger().info(f"{self.recorder.stored} new samples in {self.recorder.path}")
+
+
+def _new_path() -> Path:
+    stem = time.strftime("survey-%Y%m%d-%H%M%S")
+    names = (f"{stem}{f'-{number}' if number > 1 else ''}.rem" for number in range(1, 1000))
+    return next(path for name in names if not (path := Path(name).resolve()).exists())
+
+
+def _trouble(live: LiveMap, view: View) -> str:
+    if live.feed.gate.left_out:
+        return "; ".join(live.feed.gate.left_out.values())
+    if live.missing:
+        return "samples are missing; `indoor-rem convert` merges them in from the robot's own survey file"
+    if live.mapped and not live.radio_map.bssids_of(view.network, view.band):
+        return "no AP of the chosen network and band has been heard; check `network` and `band`"
+    return ""
+
+
+def main() -> None:
+    run(RemBuilder)

@@ -1,0 +1,64 @@
+"""Pairing undone: a survey as the separate poses and scans that a robot would have sent."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from indoor_rem.core import Pose, Sample, Survey
+from indoor_rem.poses.trajectory import Trajectory
+
+DISTINCT_S = 1e-4  # one robot cannot be in two places at one stamp, so equal stamps are moved this far apart
+BETWEEN_RUNS_S = 10.0
+
+
+class Moment(NamedTuple):
+    stamp: float
+    pose: Pose
+    odom: Pose | None
+    sample: Sample | None  # None where only a reading was heard
+
+
+def timeline(survey: Survey) -> Iterator[Moment]:
+    """In order of time. Stamps are kept, unless a run would overlap the one before it."""
+    end = -math.inf
+    for run in dict.fromkeys(survey.samples["run"]):
+        samples = _timed(list(survey.select(survey.samples["run"] == run)), end)
+        stamps = np.array([sample.scan.stamp for sample in samples])
+        odometry = None
+        if all(sample.odom and sample.odom.yaw is not None for sample in samples):
+            odometry = Trajectory(stamps, np.array([sample.odom[:3] for sample in samples if sample.odom]))
+        moments = {}
+        for stamp, sample in zip(stamps.tolist(), samples, strict=True):
+            for reading, place in zip(sample.scan.readings, sample.places, strict=True):
+                heard = stamp - reading.age_s
+                moments[round(heard, 6)] = Moment(heard, Pose(*place, *sample.pose[2:]), None, None)
+        for stamp, sample in zip(stamps.tolist(), samples, strict=True):
+            moments[round(stamp, 6)] = Moment(stamp, sample.pose, None, sample)
+        ordered = [moments[key] for key in sorted(moments)]
+        if odometry:
+            poses = odometry.at(np.array([moment.stamp for moment in ordered])).tolist()
+            ordered = [moment._replace(odom=Pose(*pose)) for moment, pose in zip(ordered, poses, strict=True)]
+        yield from ordered
+        end = stamps[-1]
+
+
+def _timed(samples: list[Sample], after: float) -> list[Sample]:
+    """The samples with rising stamps, all later than `after`."""
+    timed: list[Sample] = []
+    last, shift = after, 0.0
+    for sample in samples:
+        scan = sample.scan
+        if scan.stamp is None:  # independent scans: each becomes a drive of its own
+            stamp = max(last, 0.0) + 1.0
+            sample = sample._replace(run=f"{sample.run}/{len(timed)}")
+        else:
+            oldest = max((reading.age_s for reading in scan.readings), default=0.0)
+            overlap = last - (scan.stamp + shift - (0.0 if timed else oldest))
+            if overlap > (1.0 if timed else 0.0):
+                shift += overlap + oldest + BETWEEN_RUNS_S
+            stamp = max(scan.stamp + shift, last + DISTINCT_S)
+        timed.append(sample._replace(scan=scan._replace(stamp=stamp)))
+        last = stamp
+    return timed

@@ -1,0 +1,31 @@
+<!-- On the robot: sample Wi-Fi, and pair each scan with its pose. -->
+<launch>
+  <arg name="namespace" default="" description="Of the nodes and their topics"/>
+  <arg name="use_sim_time" default="false" description="Follow /clock"/>
+  <arg name="interface" default="" description="The Wi-Fi interface; empty finds it"/>
+  <arg name="backend" default="nl80211" description="nl80211, iw or iwconfig"/>
+  <arg name="sampler" default="true" description="Start rssi_sampler; false if something else publishes wifi/scan"/>
+  <arg name="floor" default="0" description="The floor that the robot is on"/>
+  <arg name="paused" default="false" description="Start without recording"/>
+  <arg name="map_frame" default="map" description="The frame of the map"/>
+  <arg name="odom_frame" default="odom" description="The odometry frame"/>
+  <arg name="base_frame" default="" description="Empty is base_footprint, or else base_link"/>
+  <arg name="record" default="false" description="Record a bag of all that is needed to redo the survey"/>
+
+  <node pkg="indoor_rem" exec="rssi_sampler" namespace="$(var namespace)" output="screen" if="$(var sampler)">
+    <param from="$(find-pkg-share indoor_rem)/config/rssi_sampler.yaml"/>
+    <param name="use_sim_time" value="$(var use_sim_time)" type="bool"/>
+    <param name="interface" value="$(var interface)" type="str"/>
+    <param name="backend" value="$(var backend)" type="str"/>
+  </node>
+  <node pkg="indoor_rem" exec="pose_sync" namespace="$(var namespace)" output="screen">
+    <param from="$(find-pkg-share indoor_rem)/config/pose_sync.yaml"/>
+    <param name="use_sim_time" value="$(var use_sim_time)" type="bool"/>
+    <param name="floor" value="$(var floor)" type="int"/>
+    <param name="paused" value="$(var paused)" type="bool"/>
+    <param name="map_frame" value="$(var map_frame)" type="str"/>
+    <param name="odom_frame" value="$(var odom_frame)" type="str"/>
+    <param name="base_frame" value="$(var base_frame)" type="str"/>
+  </node>
+  <include file="$(find-pkg-share indoor_rem)/launch/record.launch.xml" if="$(var record)"/>
+</launch>
