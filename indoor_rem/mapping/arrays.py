@@ -22,6 +22,16 @@ def run_starts(keys: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.r_[len(keys) > 0, keys[1:] != keys[:-1]])
 
 
+def renumbered(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """np.unique with its inverse, for indexes, without the sort."""
+    is_used = np.zeros(numbers.max(initial=NONE) + 1, bool)
+    is_used[numbers] = True
+    used = np.flatnonzero(is_used)
+    ranks = np.empty(len(is_used), np.int32)
+    ranks[used] = np.arange(len(used))
+    return used, ranks[numbers]
+
+
 def spans(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """All the ranges from `starts` to `stops` end to end, and which range each element is from."""
     lengths = stops - starts

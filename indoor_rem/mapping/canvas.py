@@ -1,23 +1,24 @@
-"""A floor's layers as grids. Tiles are kept until a sample falls near them, so a redraw costs what changed."""
+"""A floor's layers as grids. A tile is kept until a sample falls near it: a redraw costs what changed."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from indoor_rem.core import FloorPlan, Grid, Pose
-from indoor_rem.mapping.arrays import NONE, columns_of, squared_distances
+from indoor_rem.mapping.arrays import NONE
 from indoor_rem.mapping.catalog import Catalog
 from indoor_rem.mapping.extent import is_real_ground
-from indoor_rem.mapping.field import Field, Prediction
+from indoor_rem.mapping.field import Field
 from indoor_rem.mapping.pool import ALL_CHANNELS
-from indoor_rem.mapping.tile import AUDIBLE, NODES, REACH_M, Tile
+from indoor_rem.mapping.tile import REACH_M, Tile, make_tiles
 
 TILE_M = 4.0
 INFLUENCE_M = 3.0  # a sample redraws the tiles within this
 MAX_GRID_CELLS = 2_000_000  # past it, cells double in size
 KEPT_LAYERS = 16  # whose pixels a tile remembers
-TILES_AT_ONCE = 32
+GROUP = 3  # tiles are predicted in squares of this many by this many
 
 Corner = tuple[int, int]  # a tile's column and row
 
@@ -46,6 +47,7 @@ class Canvas:
         self._resolution = resolution
         self._low = self._high = np.zeros(2, int)  # the grids' bounds, in pixels
         self._laid_out = 0  # the number of cells that the bounds were made for
+        self._ground = np.empty((0, 2))
         self._corners: list[Corner] = []
         self._drawn: dict[Corner, _Drawn] = {}
         self._inside: dict[Corner, np.ndarray] = {}
@@ -65,8 +67,8 @@ class Canvas:
 
     def ground(self) -> np.ndarray:
         """The centres of the cells that were surveyed."""
-        pool = self._model.pool
-        return pool.centres[is_real_ground(pool.centres, pool.samples)]
+        self._lay_out()
+        return self._ground.copy()
 
     def ap_layer(self, ap: int) -> Grid:
         frequency = self._catalog.frequencies[ap]
@@ -84,7 +86,7 @@ class Canvas:
         chosen = index != NONE
         strongest, second, serving, uncertainty = self._assemble(
             (network, band, frequencies.tobytes(), catalog.revision),
-            lambda tile: tile.cover(chosen, frequencies, self._pixels, catalog.in_one_box),
+            lambda tile: tile.cover(chosen, frequencies, self._pixels, catalog),
             [np.nan, np.nan, NONE, np.nan],
         )
         index.take(serving.values, out=serving.values, mode="wrap")
@@ -106,7 +108,7 @@ class Canvas:
         ]
         for corner in self._corners:
             patches = self._drawn[corner].patches
-            patches[layer] = patches.pop(layer, None) or paint(self._drawn[corner].tile)
+            patches[layer] = patches.pop(layer) if layer in patches else paint(self._drawn[corner].tile)
             if len(patches) > KEPT_LAYERS:
                 del patches[next(iter(patches))]
             x, y = corner[0] * pixels - left, corner[1] * pixels - bottom
@@ -126,10 +128,11 @@ class Canvas:
         return self._inside[corner]
 
     def _lay_out(self) -> None:
-        if self._laid_out == len(self._model.pool.centres):
+        pool = self._model.pool
+        if self._laid_out == len(pool.centres):
             return
-        self._laid_out = len(self._model.pool.centres)
-        ground = self.ground()
+        self._laid_out = len(pool.centres)
+        ground = self._ground = pool.centres[is_real_ground(pool.centres, pool.samples)]
         low, high = np.floor(ground.min(axis=0) - REACH_M), np.ceil(ground.max(axis=0) + REACH_M)
         resolution = self._finest
         while np.prod((high - low) / resolution) > MAX_GRID_CELLS:
@@ -151,31 +154,12 @@ class Canvas:
 
     def _refresh(self) -> None:
         stale = [corner for corner in self._corners if corner not in self._drawn]
-        lattice = np.indices((NODES, NODES))[::-1].reshape(2, -1).T / (NODES - 1)
-        for start in range(0, len(stale), TILES_AT_ONCE):
-            corners = stale[start : start + TILES_AT_ONCE]
-            nodes = (np.array(corners)[:, None] + lattice) * (self._pixels * self._resolution)
-            weights = self._model.weights(nodes.reshape(-1, 2))
-            for number, corner in enumerate(corners):
-                own = weights[number * len(lattice) : (number + 1) * len(lattice)]
-                self._drawn[corner] = _Drawn(
-                    self._tile(nodes[number], *self._model.predict_with(own, nodes[number]))
-                )
-
-    def _tile(self, nodes: np.ndarray, aps: np.ndarray, prediction: Prediction) -> Tile:
-        pool, catalog = self._model.pool, self._catalog
-        radius = np.ptp(nodes[:, 0]) / 2 + REACH_M + 1
-        cells = np.array(pool.nearest.query_ball_point(nodes.mean(axis=0), radius, p=np.inf), int)
-        channels, scans = pool.listening(cells, catalog.link_only)
-        evidence = pool.evidence(cells, catalog.offsets)
-        audible = (prediction.heard.max(axis=0) >= AUDIBLE) & np.isin(aps, evidence.aps)
-        aps = aps[audible]
-        was_tried = evidence.readings[:, np.searchsorted(evidence.aps, aps)] > 0
-        was_tried |= scans[:, columns_of(channels, catalog.frequencies[aps], ALL_CHANNELS)] > 0
-        # A sum of steep powers is all but its largest term: the nearest cell for every column, in one product.
-        nearness = (squared_distances(nodes, pool.centres[cells]).astype(float) + 0.01) ** -24
-        gaps = ((nearness @ np.hstack([was_tried, scans > 0]) + (4 * REACH_M) ** -48) ** (-1 / 48)).astype(
-            np.float32
-        )
-        prediction = Prediction(*(table[:, audible] for table in prediction))
-        return Tile(aps, prediction, gaps[:, : len(aps)], channels, gaps[:, len(aps) :])
+        if not stale:
+            return
+        first, side = np.min(stale, axis=0), self._pixels * self._resolution
+        groups = defaultdict(list)
+        for corner, group in zip(stale, ((np.array(stale) - first) // GROUP).tolist(), strict=True):
+            groups[tuple(group)].append(corner)
+        for corners in groups.values():
+            tiles = make_tiles(np.array(corners) * side, side, self._model, self._catalog)
+            self._drawn.update(zip(corners, map(_Drawn, tiles), strict=True))

@@ -1,8 +1,7 @@
 """Who was heard, and by whom: APs, their networks, and receivers."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -25,6 +24,7 @@ class Catalog:
         self.offsets = np.empty(0)  # dB, of each receiver
         self.link_only = True
         self.revision = 0  # counts the times that an AP's SSID or frequency turned out to be another
+        self._devices = self._offers = np.empty(0, int)
         self._listed = dict(listed)
         self._numbers: dict[str, int] = {}
         self._connections: Counter[str] = Counter()
@@ -51,6 +51,8 @@ class Catalog:
         changed = self._describe(numbers, readings)
         if changed or new_aps:
             self.frequencies = np.array([ap.frequency_mhz for ap in self.aps.values()], int)
+            self._devices = _labels(map(_device, self.aps.values()))
+            self._offers = _labels(map(_offer, self.aps.values()))
         self.revision += not changed.issubset(new_aps)
         self._connections.update(b for b in samples["connected"].tolist() if b in self._numbers)
         return numbers, np.array([self.receivers[name] for name in receivers], int)
@@ -76,9 +78,10 @@ class Catalog:
             if network in (None, ap.ssid) and (not band or band == band_of(ap.frequency_mhz))
         )
 
-    def in_one_box(self, first: int, second: int) -> bool:
-        """Whether two BSSIDs seem to be the same device, so that one is no fallback for the other."""
-        return _in_one_box(self.aps[self.bssids[first]], self.aps[self.bssids[second]])
+    def is_fallback(self, ap: int, others: np.ndarray) -> np.ndarray:
+        """Which of `others` seem to be on another device than `ap`, so that a client could roam to them."""
+        is_same_offer = (self._offers[others] == self._offers[ap]) & (others != ap)
+        return is_same_offer | (self._devices[others] != self._devices[ap])
 
     def _describe(self, numbers: np.ndarray, readings: np.ndarray) -> set[str]:
         """Keep each AP's latest SSID and frequency. Returns the BSSIDs of those that changed."""
@@ -95,16 +98,20 @@ class Catalog:
         return changed
 
 
-@lru_cache(maxsize=1 << 16)
-def _in_one_box(first: AccessPoint, second: AccessPoint) -> bool:
-    if first.bssid == second.bssid:
-        return True
-    if first.position and second.position:
-        return (first.position, first.floor) == (second.position, second.floor)
-    if first.ssid == second.ssid and band_of(first.frequency_mhz) == band_of(second.frequency_mhz):
-        return False  # a device offers a network once in a band
-    if not (is_mac_address(first.bssid) and is_mac_address(second.bssid)):
-        return False
+def _device(ap: AccessPoint) -> Hashable:
+    if ap.position:
+        return ap.position, ap.floor
+    if not is_mac_address(ap.bssid):
+        return ap.bssid
     # Makers derive a device's BSSIDs from one address, by changing its first byte or its last five bits.
-    one, other = (int(canonical_bssid(ap.bssid).replace(":", ""), 16) for ap in (first, second))
-    return not (one ^ other) & 0x00FF_FFFF_FFE0
+    return int(canonical_bssid(ap.bssid).replace(":", ""), 16) & 0x00FF_FFFF_FFE0
+
+
+def _offer(ap: AccessPoint) -> Hashable:
+    """A device offers a network once in a band, so two BSSIDs with one offer are two devices."""
+    return (ap.ssid, band_of(ap.frequency_mhz)) if ap.ssid and not ap.position else ap.bssid
+
+
+def _labels(keys: Iterable[Hashable]) -> np.ndarray:
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], int)

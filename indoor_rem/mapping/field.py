@@ -1,29 +1,32 @@
 """The model of one floor: a path-loss trend for each AP, and one forest over what the trends leave."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from indoor_rem.mapping import path_loss
-from indoor_rem.mapping.arrays import NONE, columns_of, run_starts, squared_distances, with_room
+from indoor_rem.mapping.arrays import columns_of, run_starts, squared_distances, with_room
 from indoor_rem.mapping.catalog import Catalog
 from indoor_rem.mapping.forest import Forest
 from indoor_rem.mapping.path_loss import Trend
-from indoor_rem.mapping.pool import ALL_CHANNELS, Pool, worth
+from indoor_rem.mapping.pool import ALL_CHANNELS, CELL_M, Evidence, Pool, worth
 
 LEAF_SIZES = np.geomspace(3, 16, 64).round().astype(int)  # in cells, for each tree
-BLUR_M = 0.5
-FALLOFF_M = 1.5  # a leaf can be long and thin; a cell this far off has half its say in the level
+BLUR_M = 0.6
+FALLOFF_M = 1.2  # a leaf can be long and thin; a cell this far off has half its say in the level
 TREND_WEIGHT = 0.02  # the trend's own say, in readings
+FADE_M = 30.0  # ground that was not driven is often behind a wall, so levels fade over this distance
 
 REFIT_GROWTH = 1.15  # a trend is fitted again when its AP's readings have grown by this much
 MAX_FIT_CELLS = 600
 
-DRIVE_VARIANCE = 2.0  # dB² by which another drive differs, which no one drive shows
+SCATTER_PRIOR = 4.0  # readings' worth that the scatter over the whole floor has against the local one
+DRIVE_VARIANCE = 1.5  # dB² by which another drive differs, which no one drive shows
 UNSEEN_VARIANCE, UNSEEN_M = 36.0, 12.0  # dB² added far from the survey, and the distance that this takes
 
-CHUNK, CHUNK_SIDE_M = 512, 8.0  # points are predicted in compact groups, which share few cells and APs
+# Points are predicted in compact groups, which need few cells and APs: this many, from so many squares.
+GROUP_POINTS, GROUP_SQUARES, SQUARE_M = 512, 12, 8.0
 
 
 class Prediction(NamedTuple):
@@ -67,58 +70,31 @@ class Field:
     def predict(self, points: np.ndarray, aps: np.ndarray) -> Prediction:
         prediction = Prediction(*np.empty((3, len(points), len(aps)), np.float32))
         self.trends(aps)
-        blocks = np.floor(points / CHUNK_SIDE_M)
-        order = np.lexsort(blocks.T)
-        for start in range(0, len(points), 8 * CHUNK):
-            batch = order[start : start + 8 * CHUNK]
-            weights = self.weights(points[batch])
-            for rows in (slice(first, first + CHUNK) for first in range(0, len(batch), CHUNK)):
-                part = self.predict_with(weights[rows], points[batch[rows]], aps)[1]
-                for whole, values in zip(prediction, part, strict=True):
-                    whole[batch[rows]] = values
+        for rows in _compact_groups(points):
+            for whole, part in zip(prediction, self.predict_group(points[rows], aps)[1], strict=True):
+                whole[rows] = part
         return prediction
 
-    def weights(self, points: np.ndarray) -> sparse.csr_matrix:
-        return self._forest.weights(points)
-
-    def predict_with(
-        self, weights: sparse.csr_matrix, points: np.ndarray, aps: np.ndarray | None = None
+    def predict_group(
+        self, points: np.ndarray, aps: np.ndarray | None = None
     ) -> tuple[np.ndarray, Prediction]:
         """The APs, by default those heard in the leaves that `points` reach, and their prediction."""
-        cells = np.flatnonzero(np.bincount(weights.indices))
-        votes, centres = weights[:, cells].toarray(), self.pool.centres[cells]
+        cells, votes = self._forest.votes(points)
         evidence = self.pool.evidence(cells, self._catalog.offsets)
-        aps = evidence.aps if aps is None else aps
-        trends = self.trends(aps)
-        columns = columns_of(evidence.aps, aps, NONE)
-        near = np.flatnonzero(columns != NONE)
-        readings, answered, mean, variance = (table[:, columns[near]] for table in evidence[1:])
-
-        squared = squared_distances(points, centres)
-        closeness = votes / (1 + squared / FALLOFF_M**2)
-        closeness /= closeness.sum(axis=1, keepdims=True)
-        weight = worth(readings)
-        residual = mean - path_loss.levels(trends[near], centres)
-        support = closeness @ weight + TREND_WEIGHT
-        shift = closeness @ (weight * residual) / support
-        dbm = path_loss.levels(trends, points)
-        dbm[:, near] += shift
-
-        about_trend = Trend(*trends.T.astype(np.float32)).variance
-        scatter = closeness @ (weight * (variance + residual**2)) / support - shift**2
-        independent = support / (closeness**2).sum(axis=1, keepdims=True)
-        gap = np.sqrt(squared.min(axis=1, keepdims=True))
-        spread = np.tile(about_trend, (len(points), 1))
-        spread[:, near] = (independent * scatter + 4 * spread[:, near]) / (independent + 3)
-        spread += DRIVE_VARIANCE - UNSEEN_VARIANCE * np.expm1(-gap / UNSEEN_M)
+        if aps is None:
+            aps, near = evidence.aps, np.arange(len(evidence.aps))
+        else:
+            near = np.flatnonzero(np.isin(aps, evidence.aps))
+            evidence = evidence.of(aps[near])
+        dbm, std = _levels(points, self.pool.centres[cells], votes, self.trends(aps), near, evidence)
 
         channels, scans = self.pool.listening(cells, self._catalog.link_only)
         channel = columns_of(channels, self._catalog.frequencies[aps], ALL_CHANNELS)
-        heard = _chance(0, votes @ worth(scans))[:, channel]
-        tries = readings + np.maximum(scans[:, channel[near]] - answered, 0)
+        heard = _chance(0, votes @ worth(scans)).take(channel, axis=1)
+        tries = evidence.readings + np.maximum(scans[:, channel[near]] - evidence.answered, 0)
         say = worth(tries)
-        heard[:, near] = _chance(votes @ (say * readings / np.maximum(tries, 1)), votes @ say)
-        return aps, Prediction(dbm, np.sqrt(spread, out=spread), heard)
+        heard[:, near] = _chance(votes @ (say * evidence.readings / np.maximum(tries, 1)), votes @ say)
+        return aps, Prediction(dbm, std, heard)
 
     def _make_room(self) -> None:
         self._trends = with_room(self._trends, len(self._catalog.bssids), Trend())
@@ -141,6 +117,44 @@ class Field:
                 ap.position if ap.floor == self._floor else None,
             )
         self._readings[aps, 1] = self._readings[aps, 0]
+
+
+def _compact_groups(points: np.ndarray) -> Iterator[np.ndarray]:
+    squares = np.floor(points / SQUARE_M) @ [1, 1j]
+    order = np.argsort(squares)
+    for rows in np.split(order, run_starts(squares[order])[GROUP_SQUARES::GROUP_SQUARES]):
+        yield from (rows[start : start + GROUP_POINTS] for start in range(0, len(rows), GROUP_POINTS))
+
+
+def _levels(
+    points: np.ndarray,
+    centres: np.ndarray,
+    votes: np.ndarray,
+    trends: np.ndarray,
+    near: np.ndarray,
+    evidence: Evidence,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The level and its deviation for each of `trends`; `evidence` is of those that `near` indexes."""
+    squared = squared_distances(points, centres)
+    gap = np.sqrt(squared.min(axis=1, keepdims=True))
+    relative = np.minimum(squared / FALLOFF_M**2, 1e6)
+    say = np.sqrt(votes) / (1 + relative * relative * relative)  # the root evens out the trees' luck
+    say /= say.sum(axis=1, keepdims=True)
+
+    weight = worth(evidence.readings)
+    residual = evidence.mean - path_loss.levels(trends[near], centres)
+    support = say @ weight + TREND_WEIGHT
+    shift = say @ (weight * residual) / support
+    dbm = path_loss.levels(trends, points)
+    dbm[:, near] += shift
+    dbm += np.maximum(dbm - path_loss.FAINT_DBM, 0) * np.expm1(np.minimum(CELL_M - gap, 0) / FADE_M)
+
+    scatter = say @ (weight * (evidence.variance + residual**2)) / support - shift**2
+    count = support / (say**2).sum(axis=1, keepdims=True)
+    variance = np.tile(Trend(*trends.T.astype(np.float32)).variance, (len(points), 1))
+    variance[:, near] = (count * scatter + SCATTER_PRIOR * variance[:, near]) / (count + SCATTER_PRIOR - 1)
+    variance += DRIVE_VARIANCE - UNSEEN_VARIANCE * np.expm1(-gap / UNSEEN_M)
+    return dbm, np.sqrt(variance, out=variance)
 
 
 def _chance(successes: np.ndarray | float, tries: np.ndarray) -> np.ndarray:

@@ -9,9 +9,9 @@ distributed exactly as if they had been grown on all the points at once.
 import numpy as np
 from scipy import sparse
 
-from indoor_rem.mapping.arrays import NONE, run_starts, with_room
+from indoor_rem.mapping.arrays import NONE, renumbered, run_starts, with_room
 
-BLOCK = 2048  # points routed at a time, so that the work stays in the cache
+GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))  # spreads any number of directions evenly
 
 
 class Forest:
@@ -23,12 +23,11 @@ class Forest:
         self._leaf_sizes = leaf_sizes
         self._rng = rng
         trees = len(leaf_sizes)
-        turns = rng.permutation(trees) * (np.pi / 2 / trees) + rng.uniform(0, np.pi)
-        self._axes = np.array([[np.cos(turns), np.sin(turns)], [-np.sin(turns), np.cos(turns)]]).T
-        # Each tree is asked a little to one side, which smooths the mean of all. Pairs cancel.
-        offsets = rng.normal(0, 1, ((trees + 1) // 2, 2))
-        offsets *= blur_m / np.sqrt(np.mean(offsets**2))
-        self._offsets = np.stack([offsets, -offsets], axis=1).reshape(-1, 2)[:trees]
+        turns = (rng.permutation(trees) + rng.random()) * (np.pi / 2 / trees)
+        self._axes = np.stack([_directions(turns), _directions(turns + np.pi / 2)], axis=2)
+        # Each tree is asked a little to one side, by a Gaussian step, which smooths the mean of all.
+        steps = np.sqrt(-2 * np.log((np.arange(trees) + 0.5) / trees)) * blur_m
+        self._offsets = rng.permutation(steps[:, None] * _directions(np.arange(trees) * GOLDEN_ANGLE))
 
         self._nodes = 0  # tree t's root is node t
         self._box = np.empty((0, 2, 2))  # [node, low or high, axis]
@@ -47,22 +46,18 @@ class Forest:
         while travellers.size:
             travellers = self._descend(self._empty_leaves(travellers))
 
-    def weights(self, points: np.ndarray) -> sparse.csr_matrix:
-        """(n, the forest's points): the share that each has in the trees' mean at each of `points`."""
-        leaves = np.concatenate([self._leaves(points[i : i + BLOCK]) for i in range(0, len(points), BLOCK)])
-        reached = np.zeros(self._nodes, bool)
-        reached[leaves] = True
+    def votes(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The members of the leaves that `points` fall in, and (points, members): their share of the mean."""
+        leaves = self._leaves(points)
+        reached, in_leaf = renumbered(leaves.ravel())
+        slots = self._members[reached]
+        sizes = (slots != NONE).sum(axis=1)
+        members, member = renumbered(slots[slots != NONE])
         trees = leaves.shape[1]
-        in_leaf = (np.cumsum(reached, dtype=np.int32) - 1)[leaves.ravel()]
-        members = self._members[: self._nodes][reached]
-        sizes = (members != NONE).sum(axis=1)
-        shares = np.repeat(1 / sizes, sizes).astype(np.float32)
-        votes = np.full(leaves.size, 1 / trees, np.float32)
-        to_leaves = (votes, in_leaf, np.arange(len(points) + 1) * trees)
-        to_members = (shares, members[members != NONE], np.r_[0, np.cumsum(sizes)])
-        return sparse.csr_matrix(to_leaves, (len(points), len(members))) @ sparse.csr_matrix(
-            to_members, (len(members), len(self.points))
-        )
+        to_leaves = (np.full(leaves.size, 1 / trees), in_leaf, np.arange(len(points) + 1) * trees)
+        to_members = (np.repeat(1 / sizes, sizes), member, np.r_[0, np.cumsum(sizes)])
+        first, second = (sparse.csr_matrix(step, dtype=np.float32) for step in (to_leaves, to_members))
+        return members, (first @ second).toarray()
 
     def _leaves(self, points: np.ndarray) -> np.ndarray:
         """(n, trees): the leaf that each point falls in."""
@@ -98,7 +93,7 @@ class Forest:
         nodes, counts = node[starts], np.diff(starts, append=len(node))
         axes, places = self._axes.take(tree, axis=0), self.points.take(point, axis=0)
         turned = places[:, :1] * axes[:, 0] + places[:, 1:] * axes[:, 1]
-        old_low, old_high = self._box[nodes].transpose(1, 0, 2)
+        old_low, old_high = self._box[nodes, 0], self._box[nodes, 1]
         low = np.minimum(old_low, np.minimum.reduceat(turned, starts))
         high = np.maximum(old_high, np.maximum.reduceat(turned, starts))
 
@@ -147,3 +142,7 @@ class Forest:
         self._members = with_room(self._members, self._nodes, NONE)
         self._below[leaves] = leaves
         return leaves
+
+
+def _directions(angles: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.cos(angles), np.sin(angles)])

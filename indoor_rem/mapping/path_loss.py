@@ -4,14 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from indoor_rem.core.grid import SILENT_DBM
 from indoor_rem.mapping.arrays import squared_distances
 
-HEIGHT_M = 2.0  # of an AP above the antenna; it also rounds off the peak under it
+HEIGHT_M = 2.5  # of an AP above the antenna; it also rounds off the peak under it
 USUAL_EXPONENT, MAX_EXPONENT = 2.0, 6.0
 EXPONENT_PRIOR = 30.0  # dB² of log-distance: how much evidence the usual exponent counts for
 USUAL_VARIANCE, VARIANCE_PRIOR = 16.0, 5.0  # dB² about a trend, and the readings that it counts for
 SEARCH_RADII_M = [1.0, 2.0, 3.5, 5.5, 8.0, 12.0, 18.0]
-WEAKEST_DBM, STRONGEST_DBM = -97.0, -10.0
+FAINT_DBM, STRONGEST_DBM = -92.0, -10.0
+KNEE_DB = 3.0  # a level is known only when heard, so it flattens out this gently toward FAINT_DBM
 INDEPENDENT_CELLS = 20  # shadowing is shared over metres, so many cells say no more than this of a place
 
 _RING = np.column_stack([np.cos(np.arange(12) * np.pi / 6), np.sin(np.arange(12) * np.pi / 6)])
@@ -22,7 +24,7 @@ _CLOSE_SEARCH = np.vstack([[0, 0], 0.5 * _RING[::2], _RING])
 class Trend(NamedTuple):
     x: float = 0.0
     y: float = 0.0
-    at_1m: float = WEAKEST_DBM
+    at_1m: float = SILENT_DBM
     exponent: float = 0.0
     variance: float = USUAL_VARIANCE  # dB², of the cells' means about the trend
     doubt_m: float = np.inf  # how far from x, y the places lie that fit about as well
@@ -34,8 +36,9 @@ def levels(trends: np.ndarray, points: np.ndarray) -> np.ndarray:
     at_1m, exponent = trends[:, 2:4].T.astype(np.float32)
     level = _loss(points, trends[:, :2])
     level *= -exponent
-    level += at_1m
-    return np.clip(level, WEAKEST_DBM, STRONGEST_DBM, out=level)
+    level += at_1m - FAINT_DBM
+    level += np.sqrt(level * level + KNEE_DB**2)
+    return np.minimum(level / 2 + FAINT_DBM, STRONGEST_DBM)
 
 
 def fit(
@@ -55,7 +58,8 @@ def fit(
     errors, at_1m, exponent = _regress(candidates, places, dbm, weights)
     best = errors.argmin()
     variance = errors[best] / (weights.sum() + VARIANCE_PRIOR)
-    return Trend(*candidates[best], at_1m[best], exponent[best], variance, doubt_m, np.sort(dbm)[-5:].mean())
+    x, y = candidates[best]
+    return Trend(x, y, at_1m[best], exponent[best], variance, doubt_m, np.sort(dbm)[-5:].mean())
 
 
 def _regress(

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from indoor_rem.core.scan import parse_listened
-from indoor_rem.mapping.arrays import NONE, KeyIndex, run_starts, with_room
+from indoor_rem.mapping.arrays import NONE, KeyIndex, renumbered, run_starts, with_room
 from indoor_rem.mapping.glitches import without_glitches
 
 CELL_M = 0.5
-SHARED_NOISE = 0.3  # the correlation of readings in one cell: no cell is worth more than 1 / this
+SHARED_NOISE = 0.2  # the correlation of readings in one cell: no cell is worth more than 1 / this
 NEIGHBOURS, NEIGHBOURHOOD_M = 9, 2.0  # the cells that a glitch is judged against, its own included
 
 # Channels are in MHz, but for these two: every channel, and a link reading that found no link.
@@ -39,6 +39,11 @@ class Evidence(NamedTuple):
     answered: np.ndarray
     mean: np.ndarray  # dBm
     variance: np.ndarray
+
+    def of(self, aps: np.ndarray) -> "Evidence":
+        """Only some of its APs."""
+        columns = np.searchsorted(self.aps, aps)
+        return Evidence(aps, *(table.take(columns, axis=1) for table in self[1:]))
 
 
 def worth(count: np.ndarray) -> np.ndarray:
@@ -78,9 +83,8 @@ class Pool:
         """What was heard in `cells`, with each receiver's offset taken off."""
         rows, which = self._entry_rows.between(cells * CELL_STRIDE, (cells + 1) * CELL_STRIDE)
         entries = self._entries.take(rows)
-        present = np.bincount(entries["ap"]) > 0
-        aps = np.flatnonzero(present)
-        slots = which * len(aps) + (np.cumsum(present) - 1)[entries["ap"]]
+        aps, column = renumbered(entries["ap"])
+        slots = which * len(aps) + column
 
         def total(values: np.ndarray) -> np.ndarray:
             return np.bincount(slots, values, len(cells) * len(aps)).reshape(len(cells), len(aps))

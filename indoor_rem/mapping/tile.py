@@ -1,19 +1,24 @@
 """A few metres square of a floor: the model's answers on a coarse lattice, and the pixels drawn from them."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from indoor_rem.core.grid import SILENT_DBM
-from indoor_rem.mapping.arrays import NONE, columns_of
-from indoor_rem.mapping.field import Prediction
-from indoor_rem.mapping.pool import ALL_CHANNELS
+from indoor_rem.mapping.arrays import NONE, columns_of, squared_distances
+from indoor_rem.mapping.catalog import Catalog
+from indoor_rem.mapping.field import Field, Prediction
+from indoor_rem.mapping.pool import ALL_CHANNELS, Pool
 
 NODES = 9  # along a side, its two ends included
 REACH_M = 2.0  # ground farther than this from where the robot listened is not surveyed
 AUDIBLE = 0.25  # an AP that fewer scans than this hear is silent
+FAR_M, STEEPNESS = 3.0, 9.0  # exp(-STEEPNESS * FAR_M²) is still a normal float32
+
+_LATTICE = np.indices((NODES, NODES))[::-1].reshape(2, -1).T / (NODES - 1)
 
 
 class Patch(NamedTuple):
@@ -39,9 +44,7 @@ class Tile(NamedTuple):
         silence = self._silence(np.array([frequency_mhz]), pixels)
         return _or(self._levels(column, pixels)[0], silence) if len(column) else silence
 
-    def cover(
-        self, chosen: np.ndarray, frequencies: np.ndarray, pixels: int, in_one_box: Callable[[int, int], bool]
-    ) -> Patch:
+    def cover(self, chosen: np.ndarray, frequencies: np.ndarray, pixels: int, catalog: Catalog) -> Patch:
         """The layers of the APs that the mask `chosen` marks, which use `frequencies`."""
         silence = self._silence(frequencies, pixels)
         columns = np.flatnonzero(chosen[self.aps])
@@ -53,8 +56,8 @@ class Tile(NamedTuple):
         second, uncertainty = np.full_like(strongest, -np.inf), np.full_like(strongest, np.nan)
         for winner in np.unique(best[is_served]):
             where = is_served & (best == winner)
-            rivals = [not in_one_box(aps[winner], other) for other in aps.tolist()]
-            second[where] = levels[:, where][rivals].max(axis=0, initial=-np.inf)
+            rivals = levels[catalog.is_fallback(aps[winner], aps)]
+            np.copyto(second, rivals.max(axis=0, initial=-np.inf), where=where)
             uncertainty[where] = _enlarge(self.prediction.std[:, columns[[winner]]], pixels)[0, where]
         return Patch(
             _or(strongest, silence), _or(second, silence), np.where(is_served, aps[best], NONE), uncertainty
@@ -72,6 +75,37 @@ class Tile(NamedTuple):
         gaps = np.sort(self.channel_gaps[:, columns_of(self.channels, frequencies, ALL_CHANNELS)], axis=1)
         gap = _enlarge(gaps[:, [len(frequencies) // 2]], pixels)[0]
         return np.where(gap <= REACH_M, np.float32(SILENT_DBM), np.float32(np.nan))
+
+
+def make_tiles(corners: np.ndarray, side: float, model: Field, catalog: Catalog) -> Iterator[Tile]:
+    """The tiles whose lowest corners are at the (n, 2) `corners`, which should be near each other."""
+    nodes = (corners[:, None] + _LATTICE * side).reshape(-1, 2)
+    aps, prediction = model.predict_group(nodes)
+    around = model.pool.nearest.query_ball_point(corners + side / 2, side / 2 + FAR_M, p=np.inf)
+    cells = np.unique(np.concatenate(around)).astype(int)
+    channels, ap_gaps, channel_gaps = _gaps(nodes, cells, aps, model.pool, catalog)
+    for rows in (slice(start, start + len(_LATTICE)) for start in range(0, len(nodes), len(_LATTICE))):
+        audible = prediction.heard[rows].max(axis=0) >= AUDIBLE
+        dbm, std, heard, gaps = (table[rows].compress(audible, axis=1) for table in (*prediction, ap_gaps))
+        yield Tile(aps[audible], Prediction(dbm, std, heard), gaps, channels, channel_gaps[rows].copy())
+
+
+def _gaps(
+    nodes: np.ndarray, cells: np.ndarray, aps: np.ndarray, pool: Pool, catalog: Catalog
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Channels, and the metres, up to FAR_M, to the nearest of `cells` that tried each AP and channel."""
+    channels, scans = pool.listening(cells, catalog.link_only)
+    evidence = pool.evidence(cells, catalog.offsets)
+    was_tried = scans[:, columns_of(channels, catalog.frequencies[aps], ALL_CHANNELS)] > 0
+    was_heard = np.isin(aps, evidence.aps)
+    was_tried[:, was_heard] |= evidence.of(aps[was_heard]).readings > 0
+    # A sum of steep exponentials is all but its largest term, so one product finds each column's nearest.
+    nearness = np.exp(-STEEPNESS * np.minimum(squared_distances(nodes, pool.centres[cells]), FAR_M**2))
+    nearest = nearness @ np.hstack([was_tried, scans > 0]).astype(np.float32) + math.exp(
+        -STEEPNESS * FAR_M**2
+    )
+    gaps = np.sqrt(np.maximum(np.log(nearest) / -STEEPNESS, 0))
+    return channels, gaps[:, : len(aps)], gaps[:, len(aps) :]
 
 
 def _or(levels: np.ndarray, silence: np.ndarray) -> np.ndarray:

@@ -1,0 +1,86 @@
+"""indoor-rem predict"""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import click
+
+from indoor_rem.cli.inputs import Inputs, ap_positions_option, survey_options
+from indoor_rem.cli.options import EXISTING, WRITABLE, refuse_to_overwrite, seed_option
+from indoor_rem.core import AccessPoint, RemError
+from indoor_rem.core.text import canonical_bssid
+
+MAX_ANSWERS = 50_000_000  # points times APs; the table would run to a gigabyte
+
+
+@click.command()
+@click.argument("survey", type=EXISTING)
+@click.argument("points", type=EXISTING)
+@click.option("-o", "--output", type=WRITABLE, required=True, help="The CSV file to write.")
+@click.option(
+    "--ap",
+    "names",
+    multiple=True,
+    metavar="NAME",
+    help="A BSSID, an SSID, or a name from --ap-positions. Repeatable; by default every AP.",
+)
+@survey_options
+@ap_positions_option
+@seed_option
+def command(
+    survey: Path,
+    points: Path,
+    output: Path,
+    names: tuple[str, ...],
+    inputs: Inputs,
+    ap_positions: dict[str, AccessPoint],
+    seed: int,
+) -> None:
+    """Predict the signal at each row of POINTS, a table of x, y and maybe floor.
+
+    For each AP it writes the level in dBm when heard, <ap>_std (the standard deviation of one reading)
+    and <ap>_heard (the probability that a scan hears it).
+    """
+    import numpy as np
+    import pandas as pd
+
+    from indoor_rem.mapping.radio_map import RadioMap
+    from indoor_rem.survey.tables import write_csv
+
+    refuse_to_overwrite(output, [survey, points])
+    places, floors = inputs.points(points)
+    radio_map = RadioMap(inputs.survey(survey), ap_positions=ap_positions, seed=seed)
+    aps = _chosen(names, radio_map.aps)
+    if len(places) * len(aps) > MAX_ANSWERS:
+        raise RemError(f"{len(places)} points by {len(aps)} APs is over {MAX_ANSWERS}; choose APs with --ap")
+    if floors is None:
+        if len(radio_map.floors) > 1:
+            raise RemError(f"the survey has floors {radio_map.floors}, so {points} needs a floor column")
+        floors = np.full(len(places), radio_map.floors[0])
+
+    answers = np.empty((len(places), len(aps), 3))
+    for floor in np.unique(floors).tolist():
+        dbm, std, heard = radio_map.predict(places[floors == floor], floor, list(aps.values()))
+        answers[floors == floor] = np.stack([dbm, std, heard], axis=2)
+    columns = [name + suffix for name in aps for suffix in ("", "_std", "_heard")]
+    where = pd.DataFrame({"x": places[:, 0], "y": places[:, 1], "floor": floors})
+    table = pd.DataFrame(answers.round(3).reshape(len(places), len(columns)), columns=columns)
+    write_csv(pd.concat([where, table], axis=1), output)
+
+
+def _chosen(names: tuple[str, ...], aps: Mapping[str, AccessPoint]) -> dict[str, str]:
+    """The BSSID under each column name: a BSSID as the user spelled it, and the others as they are."""
+    if not aps:
+        raise RemError("the survey heard no AP, so there is nothing to predict")
+    chosen = {} if names else {bssid: bssid for bssid in aps}
+    for name in names:
+        if canonical_bssid(name) in aps:
+            chosen[name] = canonical_bssid(name)
+        elif name and (matches := [ap.bssid for ap in aps.values() if name in (ap.ssid, ap.name)]):
+            chosen.update({bssid: bssid for bssid in matches})
+        else:
+            some = ", ".join(list(aps)[:3])
+            raise RemError(
+                f"the survey has no AP or network called {name!r}; its {len(aps)} APs begin {some}"
+            )
+    return chosen
