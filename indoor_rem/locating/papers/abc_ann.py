@@ -14,7 +14,7 @@ from sklearn.utils.extmath import randomized_svd
 from indoor_rem.core import Survey
 from indoor_rem.locating.papers import bee_colony
 from indoor_rem.locating.papers.ap_places import place_aps
-from indoor_rem.locating.papers.batch import BatchLocalizer, Fixes
+from indoor_rem.locating.papers.batch import BatchLocalizer, Fixes, floor_by_floor
 from indoor_rem.locating.papers.bee_colony import Layer
 from indoor_rem.locating.papers.fingerprints import Fingerprints, silence_unknown
 from indoor_rem.locating.papers.preprocessing import Transform, fit_curve, fixed_transform
@@ -32,6 +32,8 @@ class AxisModel(Protocol):
 
 class AbcAnn(BatchLocalizer):
     """Uses the paper's structures, unless `search` gives the neuron counts to search among."""
+
+    model: "AxisModels"
 
     def __init__(
         self, survey: Survey, *, preprocessing: str = "path-loss", search: Sequence[int] = (), **common: Any
@@ -54,7 +56,7 @@ class AbcAnn(BatchLocalizer):
         positions, floors = place_aps(prints, self.ap_positions)
         rows, aps = np.nonzero(prints.fresh & (prints.floors[:, None] == floors))
         metres = np.linalg.norm(prints.positions[rows] - positions[aps], axis=1)
-        return fit_curve(metres, prints.levels[rows, aps], self.seed)
+        return fit_curve(metres, prints.levels[rows, aps], self.seed).metres
 
 
 class AxisModels:
@@ -78,10 +80,12 @@ class AxisModels:
 
     def locate(self, windows: np.ndarray) -> Fixes:
         levels = windows[:, -1]
-        floors = self._floor.predict(levels) if len(self.floors) > 1 else np.repeat(*self.floors, len(levels))
-        positions = np.empty((len(levels), 2))
-        for floor in np.unique(floors):
-            positions[floors == floor] = self.floors[floor].locate(self.transform(levels[floors == floor]))
+        floors = (
+            self._floor.predict(levels) if len(self.floors) > 1 else np.full(len(levels), min(self.floors))
+        )
+        positions = floor_by_floor(
+            lambda floor, rows: self.floors[floor].locate(rows), self.transform(levels), floors
+        )
         return Fixes(positions, floors)
 
 

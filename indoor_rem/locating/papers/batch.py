@@ -6,7 +6,7 @@ partial scans, a survey that grows, and a radius measured on held-out blocks of 
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple, Protocol
 
@@ -39,6 +39,16 @@ class Fixes(NamedTuple):
 class Model(Protocol):
     def locate(self, windows: np.ndarray) -> Fixes:
         """A fix for each window of fingerprints (n, steps, aps), at its last step."""
+
+
+def floor_by_floor(
+    locate: Callable[[int, np.ndarray], np.ndarray], features: np.ndarray, floors: np.ndarray
+) -> np.ndarray:
+    """(n, 2) from `locate(floor, its rows)`. Floors may have unrelated frames, so none are mixed."""
+    positions = np.empty((len(floors), 2))
+    for floor in np.unique(floors):
+        positions[floors == floor] = locate(floor, features[floors == floor])
+    return positions
 
 
 class BatchLocalizer(Localizer):
@@ -94,7 +104,7 @@ class BatchLocalizer(Localizer):
 
     def _refit(self, survey: Survey) -> None:
         prints = Fingerprints.of(survey)
-        useful = heard(prints.levels).any(axis=1)
+        useful = heard(prints.levels).sum(axis=1) > 0
         places = len(set(square_numbers(prints.positions[useful], prints.floors[useful], PLACE_M)))
         if places < FEWEST_PLACES:
             raise RemError(

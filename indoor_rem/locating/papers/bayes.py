@@ -20,7 +20,8 @@ from indoor_rem.locating.papers.gibbs import Coefficients, Layout, floor_attenua
 ITERATIONS = 2_000
 FINEST_CELL_M = 0.25
 MOST_CELLS = 15_000  # over all floors
-MOST_TABLE_ENTRIES = 12_000_000  # cells times APs; two float32 tables of this size are kept
+MOST_PARABOLAS = 8_000_000  # cells times APs: about 100 MB
+USUAL_DBM = -70.0  # levels are taken from here, which keeps float32 sums exact enough
 LEAST_NOISE_DB = 0.5  # readings are whole dB, however well a few points happen to fit
 
 
@@ -84,7 +85,7 @@ class Bayes(BatchLocalizer):
         if self.reference_points is not None:
             points = merge_points(points, self.reference_points)
         coefficients = sample_coefficients(points, layout, self.iterations, self.initial, self.seed)
-        return GridModel(points, layout, coefficients, prints.positions, self.floor_plans)
+        return GridModel(points, layout, coefficients, prints, self.floor_plans)
 
     def posterior(self, scan: Scan) -> Posterior:
         """The model's own posterior for one scan. It takes APs as independent, so it is narrower than
@@ -94,64 +95,80 @@ class Bayes(BatchLocalizer):
 
 
 class GridModel:
-    """Each AP's predictive mean and precision in each cell, so that a fix is one sum over the APs heard."""
+    """Each AP's log likelihood in each cell is a parabola in the level. With its three coefficients
+    tabulated, a fix is one sum over the APs heard."""
 
     def __init__(
         self,
         points: ReferencePoints,
         layout: Layout,
         coefficients: Coefficients,
-        surveyed: np.ndarray,
+        prints: Fingerprints,
         floor_plans: Mapping[int, FloorPlan],
     ):
         self.points, self.layout = points, layout
-        self.low, self.high = surveyed.min(axis=0), surveyed.max(axis=0)
         aps, floors = len(layout.ap_floors), layout.floors
-        cells_a_floor = min(MOST_CELLS, MOST_TABLE_ENTRIES / aps) / len(floors)
-        size = self.high - self.low
-        cell = max(FINEST_CELL_M, math.sqrt(size.prod() / cells_a_floor))
-        counts = np.maximum(np.ceil(size / cell), 1)
-        self._xs, self._ys = (
-            (np.arange(n) + 0.5) / n * s + at for n, s, at in zip(counts, size, self.low, strict=True)
+        self._xs, self._ys, cell = _axes(
+            prints.positions, min(MOST_CELLS, MOST_PARABOLAS / aps) / len(floors)
         )
-        plane = np.column_stack([axis.ravel() for axis in np.meshgrid(self._xs, self._ys)])
-        self._offsets = plane - self.low
-        self._log_prior = np.concatenate([_log_prior(plane, floor_plans.get(floor)) for floor in floors])
+        self._plane = np.column_stack([axis.ravel() for axis in np.meshgrid(self._xs, self._ys)])
+        priors = [
+            _prior(self._plane, cell, prints.positions[prints.floors == floor], floor_plans.get(floor))
+            for floor in floors
+        ]
+        with np.errstate(divide="ignore"):
+            self._log_prior = np.log(np.concatenate(priors), dtype=np.float32)
 
-        cells, cell_floors = np.tile(plane, (len(floors), 1)), np.repeat(floors, len(plane))
-        self._means = np.empty((aps, len(cells)), np.float32)
-        self._variances = np.empty_like(self._means)
+        cells, cell_floors = np.tile(self._plane, (len(floors), 1)), np.repeat(floors, len(self._plane))
+        self._parabolas = np.empty((aps, 3, len(cells)), np.float32)
         noise = max(coefficients.noise_variance, LEAST_NOISE_DB**2)
         for ap in range(aps):
             terms = layout.terms(cells, cell_floors, ap)
-            self._means[ap] = terms @ coefficients.mean[ap]
-            self._variances[ap] = noise + np.einsum("cu,cu->c", terms @ coefficients.covariance[ap], terms)
+            mean = terms @ coefficients.mean[ap] - USUAL_DBM
+            variance = noise + np.einsum("cu,cu->c", terms @ coefficients.covariance[ap], terms)
+            self._parabolas[ap] = (
+                -(mean**2 / variance + np.log(variance)) / 2,
+                mean / variance,
+                -0.5 / variance,
+            )
 
     def posterior(self, levels: np.ndarray) -> Posterior:
         """APs that were not heard are left out, as missing values are in the paper's sampler."""
         aps = np.flatnonzero(heard(levels))
-        variances = self._variances[aps]
-        misfit = (self._means[aps] - levels[aps, None].astype(np.float32)) ** 2 / variances + np.log(
-            variances
-        )
-        log_density = self._log_prior - misfit.sum(axis=0) / 2
-        density = np.exp(np.maximum(log_density - log_density.max(), -50))  # denormal floats are slow
+        log_density = self._log_prior.copy()
+        for ap, powers in zip(aps, np.vander(levels[aps] - USUAL_DBM, 3, increasing=True), strict=True):
+            log_density += powers.astype(np.float32) @ self._parabolas[ap]
+        density = np.exp(np.maximum(log_density - log_density.max(), -50)).astype(float)  # denormals are slow
         probability = (density / density.sum()).reshape(-1, len(self._ys), len(self._xs))
         return Posterior(probability, self._xs, self._ys, self.layout.floors)
 
     def locate(self, windows: np.ndarray) -> Fixes:
+        """The mean and covariance on the likeliest floor."""
         positions, floors, covariances = [], [], []
         for levels in windows[:, -1]:
             probability = self.posterior(levels).probability.reshape(len(self.layout.floors), -1)
-            chances = probability.sum(axis=0)
-            mean = chances @ self._offsets
-            positions.append(self.low + mean)
-            floors.append(self.layout.floors[probability.sum(axis=1).argmax()])
-            covariances.append((self._offsets - mean).T * chances @ (self._offsets - mean))
+            likeliest = probability.sum(axis=1).argmax()
+            chances = probability[likeliest] / probability[likeliest].sum()
+            positions.append(chances @ self._plane)
+            floors.append(self.layout.floors[likeliest])
+            offsets = self._plane - positions[-1]
+            covariances.append(offsets.T * chances @ offsets)
         return Fixes(np.array(positions), np.array(floors), np.array(covariances))
 
 
-def _log_prior(plane: np.ndarray, plan: FloorPlan | None) -> np.ndarray:
-    """Uniform over the survey's rectangle, as in the paper, or over its free space where there is a plan."""
-    free = np.ones(len(plane), bool) if plan is None else plan.is_free(plane)
-    return np.where(free, -math.log(free.sum()), -np.inf) if free.any() else _log_prior(plane, None)
+def _axes(surveyed: np.ndarray, most_cells: float) -> tuple[np.ndarray, np.ndarray, float]:
+    """Cell centres along x and y over the survey's rectangle, and the longest side of a cell."""
+    low, size = surveyed.min(axis=0), np.ptp(surveyed, axis=0)
+    cell = max(FINEST_CELL_M, math.sqrt(size.prod() / most_cells))
+    counts = np.maximum(np.ceil(size / cell), 1)
+    xs, ys = (low[axis] + (np.arange(counts[axis]) + 0.5) * size[axis] / counts[axis] for axis in (0, 1))
+    return xs, ys, cell
+
+
+def _prior(plane: np.ndarray, cell: float, surveyed: np.ndarray, plan: FloorPlan | None) -> np.ndarray:
+    """Uniform over a floor's surveyed rectangle, as in the paper; over its free space if there is a plan."""
+    margin = 0.501 * cell  # every cell that the rectangle touches
+    inside = ((plane >= surveyed.min(axis=0) - margin) & (plane <= surveyed.max(axis=0) + margin)).all(axis=1)
+    if plan is not None and (free := inside & plan.is_free(plane)).any():
+        inside = free
+    return inside / inside.sum()

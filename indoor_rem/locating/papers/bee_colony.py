@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ Structure = tuple[Layer, ...]  # the hidden layers; the output is one linear neu
 
 def parameter_count(inputs: int, structure: Structure) -> int:
     sizes = [inputs, *(layer.neurons for layer in structure), 1]
-    return sum((before + 1) * after for before, after in zip(sizes, sizes[1:], strict=False))
+    return sum((before + 1) * after for before, after in pairwise(sizes))
 
 
 def forward(weights: np.ndarray, structure: Structure, inputs: np.ndarray) -> np.ndarray:

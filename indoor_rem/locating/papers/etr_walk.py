@@ -3,7 +3,7 @@
 From "Enhancing Indoor Localization Accuracy through Multiple Access Point Deployment".
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from sklearn.preprocessing import OneHotEncoder, normalize
 from sklearn.utils.extmath import randomized_svd
 
 from indoor_rem.core import FloorPlan, Survey
-from indoor_rem.locating.papers.batch import BatchLocalizer, Fixes
+from indoor_rem.locating.papers.batch import BatchLocalizer, Fixes, floor_by_floor
 from indoor_rem.locating.papers.fingerprints import Fingerprints, silence_unknown
 
 TREES, DEPTH, WALKS, STEPS = 140, 40, 600, 8
@@ -39,6 +39,9 @@ class Walks(NamedTuple):
     paths: np.ndarray  # (walks, steps, 2)
     floors: np.ndarray
 
+    def select(self, rows: np.ndarray) -> "Walks":
+        return Walks(*(column[rows] for column in self))
+
 
 class EtrWalk(BatchLocalizer):
     """Locates the last of `steps` scans. `walks` are drawn on each floor."""
@@ -50,48 +53,52 @@ class EtrWalk(BatchLocalizer):
         walks: int = WALKS,
         steps: int = STEPS,
         trees: int = TREES,
-        regressor: Regressor = extra_trees,
         **common: Any,
     ):
-        self.walks, self.steps, self.trees, self.regressor = walks, steps, trees, regressor
+        self.walks, self.steps, self.trees = walks, steps, trees
         super().__init__(survey, **common)
 
     def fit(self, prints: Fingerprints) -> "WalkModel":
-        walks = draw_walks(prints, self.floor_plans, self.walks, self.steps, self.seed)
-        return WalkModel(walks, self.regressor, self.trees, self.seed)
+        return WalkModel(self.draw(prints, self.walks), extra_trees, self.trees, self.seed)
+
+    def draw(self, prints: Fingerprints, count: int) -> Walks:
+        random = np.random.default_rng(self.seed)
+        cell = _cell_size(prints)
+        parts = []
+        for floor in np.unique(prints.floors).tolist():
+            here = prints.select(prints.floors == floor)
+            side = FINEST_CELL_M / 2
+            while len((pooled := here.pooled(silence_unknown(here.levels), side))[0]) > MOST_PLACES:
+                side *= 2
+            places, _, levels = pooled
+            paths = random_paths(places, self.floor_plans.get(floor), cell, count, self.steps, random)
+            predicted = _predict_map(places, levels, paths.reshape(-1, 2), self.seed).astype(np.float32)
+            parts.append((predicted.reshape(count, self.steps, -1), paths, np.full(count, floor)))
+        return Walks(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class WalkModel:
+    """The paper has one floor. Here each has its own regressor, and a classifier picks one."""
+
     def __init__(self, walks: Walks, regressor: Regressor, trees: int, seed: int):
-        self.walks = walks
         features = walks.levels.reshape(len(walks.levels), -1)
         self._origin = walks.paths[:, -1].mean(axis=0)
-        self._place = regressor(trees, seed, features.shape[1])
-        self._place.fit(features, walks.paths[:, -1] - self._origin)
-        self._floor = ExtraTreesClassifier(trees if np.ptp(walks.floors) else 1, random_state=seed)
+        self._places = {}
+        for floor in np.unique(walks.floors):
+            here = walks.floors == floor
+            self._places[floor] = regressor(trees, seed, features.shape[1])
+            self._places[floor].fit(features[here], walks.paths[here, -1] - self._origin)
+        self._floor = ExtraTreesClassifier(trees if len(self._places) > 1 else 1, random_state=seed)
         self._floor.fit(features, walks.floors)
 
     def locate(self, windows: np.ndarray) -> Fixes:
         features = windows.reshape(len(windows), -1)
-        return Fixes(self._place.predict(features) + self._origin, self._floor.predict(features))
-
-
-def draw_walks(
-    prints: Fingerprints, floor_plans: Mapping[int, FloorPlan], count: int, steps: int, seed: int
-) -> Walks:
-    random = np.random.default_rng(seed)
-    cell = _cell_size(prints)
-    parts = []
-    for floor in np.unique(prints.floors).tolist():
-        here = prints.select(prints.floors == floor)
-        side = FINEST_CELL_M / 2
-        while len((pooled := here.pooled(silence_unknown(here.levels), side))[0]) > MOST_PLACES:
-            side *= 2
-        places, _, levels = pooled
-        paths = random_paths(places, floor_plans.get(floor), cell, count, steps, random)
-        predicted = _predict_map(places, levels, paths.reshape(-1, 2), seed)
-        parts.append((predicted.reshape(count, steps, -1).astype(np.float32), paths, np.full(count, floor)))
-    return Walks(*map(np.concatenate, zip(*parts, strict=True)))
+        floors = self._floor.predict(features)
+        return Fixes(
+            floor_by_floor(lambda floor, rows: self._places[floor].predict(rows), features, floors)
+            + self._origin,
+            floors,
+        )
 
 
 def random_paths(

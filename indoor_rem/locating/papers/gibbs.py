@@ -5,6 +5,7 @@ b[j, v] ~ Normal(mu[v], precision tau_b[v]);  mu[v] ~ Normal(0, precision 0.001)
 tau, tau_b ~ Gamma(0.001, 0.001)
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -54,7 +55,7 @@ def floor_attenuation(points: ReferencePoints, ap_floors: np.ndarray) -> float:
     """The mean loss from an AP's floor to the spot just above or below; the paper's if there is none."""
     floors = np.unique(points.floors)
     losses = [np.empty(0)]
-    for own, other in [*zip(floors, floors[1:], strict=False), *zip(floors[1:], floors, strict=False)]:
+    for own, other in [*pairwise(floors), *pairwise(floors[::-1])]:
         here, there = points.floors == own, points.floors == other
         gaps, nearest = cKDTree(points.positions[there]).query(points.positions[here])
         loss = (points.levels[here] - points.levels[there][nearest])[gaps <= ABOVE_M][:, ap_floors == own]

@@ -27,7 +27,7 @@ class DistanceCurve(NamedTuple):
     d: float
     knee_dbm: float
 
-    def __call__(self, dbm: np.ndarray) -> np.ndarray:
+    def metres(self, dbm: np.ndarray) -> np.ndarray:
         base = self.b + self.c * np.maximum(dbm, self.knee_dbm)
         slope = self.d * self.c * base ** (self.d - 1)
         return self.a + base**self.d + slope * np.minimum(dbm - self.knee_dbm, 0)
@@ -54,7 +54,11 @@ def fit_curve(metres: np.ndarray, dbm: np.ndarray, seed: int) -> DistanceCurve:
     far = metres.max() + 1
     bounds = [(-far, far), (0.01, 3 * far), (-7, 0), (-6, -0.25)]
     found = differential_evolution(
-        lambda genes: np.abs(curve(genes)(dbm) - metres).mean(), bounds, popsize=10, polish=False, seed=seed
+        lambda genes: np.abs(curve(genes).metres(dbm) - metres).mean(),
+        bounds,
+        popsize=10,
+        polish=False,
+        seed=seed,
     )
     return curve(found.x)
 

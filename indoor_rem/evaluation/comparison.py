@@ -1,0 +1,107 @@
+"""The methods side by side, and which of them to use."""
+
+import time
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from indoor_rem.core import RemError
+from indoor_rem.evaluation.jobs import Job, Row, Trial
+from indoor_rem.evaluation.metrics import map_error, position_errors, readings_of, scored_aps
+from indoor_rem.evaluation.peers import PEERS
+from indoor_rem.evaluation.rivals import WALK_RIVALS, training
+from indoor_rem.locating.localizer import Localizer
+from indoor_rem.locating.methods import METHODS, make_localizer
+from indoor_rem.locating.papers.batch import BatchLocalizer, Fixes
+from indoor_rem.locating.papers.etr_walk import TREES
+
+DEFAULTS = ("track", "snapshot")
+AP_COUNTS = (1, 3, 10)
+MAP_APS = 6
+MOST_MAP_READINGS = 3_000  # of one AP on one floor, for a rival; SVR's time grows with their square
+NEARLY = 1.05  # an error within this ratio of the best is a tie
+FLOOR_SLACK = 0.02
+
+
+def comparison_jobs(trial: Trial, methods: Sequence[str]) -> Iterator[Job]:
+    """The tables `methods`, `error_by_aps` and `maps`."""
+    for method in methods:
+        yield Job("methods", {"method": method}, partial(_locate, trial, method))
+    for count in AP_COUNTS:
+        if count < len(trial.ranked_aps):
+            fewer = trial.with_aps(count)
+            for method in methods:
+                yield Job(
+                    "error_by_aps", {"method": method, "aps": count}, partial(_bare_error, fewer, method)
+                )
+    yield Job("maps", {"model": "radio-map"}, partial(_our_map, trial))
+    for name in WALK_RIVALS:
+        yield Job("maps", {"model": name}, partial(_rival_map, trial, name))
+
+
+def recommend(table: pd.DataFrame) -> str:
+    """The selectable method of least mean error among those that find the floor. Defaults win ties."""
+    table = table[table["method"].isin(METHODS)]
+    if "mean_m" not in table or table["mean_m"].isna().all():
+        raise RemError(f"no method could run: {table['failed'].iloc[0]}")
+    table = table[table["floor_hit"] >= table["floor_hit"].max() - FLOOR_SLACK]
+    tied = table[table["mean_m"] <= NEARLY * table["mean_m"].min()].sort_values("mean_m")["method"].tolist()
+    return next((method for method in DEFAULTS if method in tied), tied[0])
+
+
+def _make(trial: Trial, method: str) -> Localizer:
+    if method in PEERS:
+        return PEERS[method](trial.train, **trial.options)
+    return make_localizer(trial.train, method, **trial.options)
+
+
+def _locate(trial: Trial, method: str) -> Row:
+    observations = trial.test.observations()
+    started = time.process_time()
+    estimates = list(_make(trial, method).locate(observations))
+    seconds = time.process_time() - started
+    errors = position_errors(estimates, trial.test)
+    radii = np.array([estimate.radius95 for estimate in estimates])
+    return {
+        "mean_m": errors.mean(),
+        "median_m": np.median(errors),
+        "p95_m": np.percentile(errors, 95),
+        "floor_hit": np.mean([estimate.floor for estimate in estimates] == trial.test.samples["floor"]),
+        "within_radius95": np.mean(errors <= radii),
+        "median_radius_m": np.median(radii),
+        "cpu_s": seconds,
+        "errors": errors,
+    }
+
+
+def _bare_error(trial: Trial, method: str) -> Row:
+    localizer, observations = _make(trial, method), trial.test.observations()
+    if isinstance(localizer, BatchLocalizer):
+        return trial.score(localizer.fixes(observations))
+    places = np.array([(*found.pose[:2], found.floor) for found in localizer.locate(observations)])
+    return trial.score(Fixes(places[:, :2], places[:, 2]))
+
+
+def _our_map(trial: Trial) -> Row:
+    bssids = scored_aps(trial.train, trial.test, MAP_APS)
+    return map_error(trial.train, trial.test, bssids, trial.seed)._asdict()
+
+
+def _rival_map(trial: Trial, name: str) -> Row:
+    """The error of one regressor for each AP and floor, on the readings that `map_error` scores."""
+    errors = []
+    with training():
+        for bssid in scored_aps(trial.train, trial.test, MAP_APS):
+            places, floors, dbm = readings_of(trial.train, bssid)
+            asked, asked_floors, truth = readings_of(trial.test, bssid)
+            for floor in np.intersect1d(asked_floors, trial.train.samples["floor"]):
+                rows, wanted = np.flatnonzero(floors == floor), asked_floors == floor
+                rows = np.random.default_rng(trial.seed).permutation(rows)[:MOST_MAP_READINGS]
+                predicted = dbm.min()
+                if len(rows) > 1:
+                    model = WALK_RIVALS[name](TREES, trial.seed, 2).fit(places[rows] - places[0], dbm[rows])
+                    predicted = model.predict(asked[wanted] - places[0])
+                errors.append(predicted - truth[wanted])
+    return {"rmse_db": np.sqrt(np.mean(np.concatenate(errors) ** 2))}
