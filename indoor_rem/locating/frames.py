@@ -41,11 +41,15 @@ def unmatched_runs(survey: Survey) -> dict[Key, str]:
 
 
 def without_unmatched_runs(survey: Survey) -> Survey:
-    """The survey without those runs; each is logged."""
+    return leave_out_unmatched_runs(survey)[0]
+
+
+def leave_out_unmatched_runs(survey: Survey) -> tuple[Survey, list[str]]:
+    """The survey without those runs, and the reasons, which are logged too."""
     left_out = unmatched_runs(survey)
     for reason in left_out.values():
         log.warning(reason)
-    return without_runs(survey, left_out)
+    return without_runs(survey, left_out), list(left_out.values())
 
 
 def without_runs(survey: Survey, left_out: Collection[Key]) -> Survey:

@@ -1,0 +1,58 @@
+"""A report's findings and grids, for spreadsheets and programs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from indoor_rem.core import Grid
+from indoor_rem.report.findings import Zone
+from indoor_rem.report.views import View
+from indoor_rem.survey.tables import write_csv
+
+VIEW_COLUMNS = ["floor", "network", "band_ghz"]
+
+
+def write_grids(path: Path, geometry: Grid, **arrays: Any) -> None:
+    np.savez_compressed(path, resolution=geometry.resolution, origin=geometry.origin[:2], **arrays)
+
+
+def write_coverage(view: View, folder: Path) -> None:
+    """The layers whole as .npz, and their surveyed cells as .csv."""
+    coverage, layer = view.coverage, view.coverage.strongest
+    levels = {
+        "strongest_dbm": layer.values,
+        "second_dbm": coverage.second.values,
+        "uncertainty_db": coverage.uncertainty.values,
+    }
+    serving = coverage.serving.values
+    write_grids(folder / f"{view.stem}.npz", layer, serving=serving, bssids=coverage.bssids, **levels)
+
+    surveyed = np.isfinite(layer.values)
+    table = pd.DataFrame(layer.centres()[surveyed.ravel()].round(3), columns=["x", "y"])
+    for name, values in levels.items():
+        table[name] = values[surveyed].astype(float).round(1)
+    table["serving"] = np.array([*coverage.bssids, ""], object)[serving[surveyed]]
+    write_csv(table, folder / f"{view.stem}.csv")
+
+
+def write_findings(views: Sequence[View], threshold_dbm: float, link_only: bool, folder: Path) -> None:
+    summary, zones = [], []
+    for view in views:
+        which, found = (view.floor, view.network or "", view.band), view.findings
+        summary.append(
+            dict(zip(VIEW_COLUMNS, which, strict=True))
+            | {"measures": "link quality" if link_only else "coverage", "threshold_dbm": threshold_dbm}
+            | {
+                name: getattr(found, name)
+                for name in ("covered_share", "surveyed_m2", "unsurveyed_m2", "weak_m2", "no_roam_m2")
+            }
+            | {"dead_zones": len(found.dead_zones), "files": view.stem}
+        )
+        zones += [(*which, kind, *zone) for kind, listed in found.zones.items() for zone in listed]
+    write_csv(pd.DataFrame(summary).round(3), folder / "findings.csv")
+    write_csv(
+        pd.DataFrame(zones, columns=[*VIEW_COLUMNS, "kind", *Zone._fields]).round(2), folder / "zones.csv"
+    )

@@ -1,0 +1,127 @@
+"""The data behind the page's interactive map: every layer as one deflated byte a cell."""
+
+import base64
+import math
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
+from tqdm import tqdm
+
+from indoor_rem.core import Grid, Pose, Survey
+from indoor_rem.core.grid import FREE, OCCUPIED, SILENT_DBM
+from indoor_rem.mapping.radio_map import RadioMap
+from indoor_rem.report import plots
+from indoor_rem.report.views import View
+
+# A byte of 0 is "not surveyed". Of a level, 1 is "not heard" and the others are half dB above that.
+STEPS_A_DB = 2
+AP_CELLS_A_FLOOR = 60_000_000  # of all its APs together; past it, their layers get coarser cells
+AP_STEP = 2  # and they always are this much coarser than the network's
+
+
+class _Rasters(list):
+    """Each distinct raster once, so that APs can share the ground on which they are silent."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[tuple, int] = {}
+
+    def add(self, codes: np.ndarray, resolution: float, origin: Pose) -> int:
+        data = base64.b64encode(zlib.compress(codes.astype(np.uint8).tobytes())).decode()
+        raster = {"height": codes.shape[0], "width": codes.shape[1], "resolution": resolution, "data": data}
+        raster |= {"x": origin.x, "y": origin.y, "yaw": origin.yaw or 0.0}
+        if (number := self._numbers.setdefault(tuple(raster.values()), len(self))) == len(self):
+            self.append(raster)
+        return number
+
+    def add_decibels(self, layer: Grid, zero: float = SILENT_DBM) -> int:
+        codes = np.clip(np.rint(1 + STEPS_A_DB * (layer.values - zero)), 1, 255)
+        return self.add(np.nan_to_num(codes), layer.resolution, layer.origin)
+
+
+def explorer_data(
+    survey: Survey,
+    radio_map: RadioMap,
+    views: Sequence[View],
+    backdrops: Mapping[int, plots.Backdrop],
+    aps: pd.DataFrame,
+    threshold_dbm: float,
+) -> dict[str, Any]:
+    rasters = _Rasters()
+    rows = {bssid: row for row, bssid in enumerate(aps["bssid"])}
+    floors = {}
+    for floor, (plan, bounds) in backdrops.items():
+        heard = sorted(
+            set(survey.readings["bssid"][survey.samples["floor"][survey.readings["sample"]] == floor])
+        )
+        layers = _ap_layers(radio_map, floor, [bssid for bssid in heard if bssid in rows], rasters)
+        cells = plan and np.select([plan.values == FREE, plan.values == OCCUPIED], [1, 2])
+        floors[floor] = {
+            "bounds": bounds.tolist(),
+            "plan": plan and rasters.add(cells, plan.resolution, plan.origin),
+            "driven": radio_map.sample_positions(floor).round(2).tolist(),
+            "aps": {rows[bssid]: numbers for bssid, numbers in layers.items()},
+        }
+    columns = ["bssid", "name", "network", "band_ghz", "floor", "x", "y", "position", "chosen"]
+    return {
+        "floors": floors,
+        "views": [_view(view, rows, rasters) for view in views],
+        "aps": aps[columns].fillna(0).to_dict("records"),
+        "rasters": rasters,
+        "threshold": threshold_dbm,
+        "stepsADb": STEPS_A_DB,
+        "scales": {"level": _scale(plots.LEVEL, SILENT_DBM), "uncertainty": _scale(plots.UNCERTAINTY, 0.0)},
+        "colours": {"silent": plots.SILENT_COLOUR, "wall": plots.WALL_COLOUR, "unknown": plots.UNKNOWN_COLOUR}
+        | plots.ZONE_COLOURS,
+    }
+
+
+def _scale(scale: plots.Scale, zero: float) -> dict[str, Any]:
+    ramp = [to_hex(colour) for colour in colormaps[scale.colours](np.linspace(0, 1, 121))]
+    return scale._asdict() | {"colours": ramp, "zero": zero}
+
+
+def _view(view: View, rows: Mapping[str, int], rasters: _Rasters) -> dict[str, Any]:
+    coverage, serving = view.coverage, view.coverage.serving
+    servers, codes = np.unique(np.append(serving.values, -1), return_inverse=True)
+    codes = codes[:-1].reshape(serving.values.shape)
+    return {
+        "floor": view.floor,
+        "network": view.network_name,
+        "band": view.band,
+        "bandName": view.band_name,
+        "strongest": rasters.add_decibels(coverage.strongest),
+        "second": rasters.add_decibels(coverage.second),
+        "uncertainty": rasters.add_decibels(coverage.uncertainty, zero=0.0),
+        # The serving AP's number takes two bytes, so it takes two rasters.
+        "serving": [rasters.add(byte, serving.resolution, serving.origin) for byte in divmod(codes, 256)],
+        "servers": [None, *(rows[coverage.bssids[index]] for index in servers[1:])],
+        "zones": [
+            {"kind": kind, "label": zone.label, "x": zone.x, "y": zone.y}
+            for kind, zones in view.findings.zones.items()
+            for zone in zones[: plots.LABELLED_ZONES]
+        ],
+    }
+
+
+def _ap_layers(
+    radio_map: RadioMap, floor: int, bssids: Sequence[str], rasters: _Rasters
+) -> dict[str, list[int]]:
+    """For each AP: the ground where it was listened for, then its levels cut to where it is heard."""
+    layers = {}
+    for bssid in tqdm(bssids, f"APs of floor {floor}", unit="AP", delay=2, leave=False, disable=None):
+        layer = radio_map.ap_layer(bssid, floor)
+        step = max(AP_STEP, math.ceil(math.sqrt(layer.values.size * len(bssids) / AP_CELLS_A_FLOOR)))
+        values, resolution = layer.values[step // 2 :: step, step // 2 :: step], layer.resolution * step
+        layers[bssid] = [rasters.add(np.isfinite(values), resolution, layer.origin)]
+        audible = values > SILENT_DBM
+        rows, columns = np.flatnonzero(audible.any(axis=1)), np.flatnonzero(audible.any(axis=0))
+        if len(rows):
+            corner = layer.origin.compose(Pose(columns[0] * resolution, rows[0] * resolution))
+            cut = values[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+            layers[bssid].append(rasters.add_decibels(Grid(cut, resolution, corner)))
+    return layers

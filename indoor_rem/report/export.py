@@ -1,0 +1,156 @@
+"""A survey's hand-over: report.html, pictures, tables, grids and the Nav2 keepout mask."""
+
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from indoor_rem.core import AccessPoint, FloorPlan, RemError, Survey
+from indoor_rem.core.grid import SILENT_DBM
+from indoor_rem.core.limits import MAX_DBM
+from indoor_rem.core.text import canonical_bssid, slug
+from indoor_rem.mapping.keepout import keepout_mask
+from indoor_rem.mapping.radio_map import RadioMap
+from indoor_rem.report import data_files, html_page, inventory
+from indoor_rem.report.explorer import explorer_data
+from indoor_rem.report.plots import LABELLED_ZONES, LEVEL, UNCERTAINTY, Backdrop, draw
+from indoor_rem.report.views import View, choose_networks, make_views
+from indoor_rem.survey.floor_plans import write_map_server
+from indoor_rem.survey.tables import write_csv
+
+
+def export(
+    survey: Survey,
+    folder: Path | str,
+    *,
+    floor_plans: Mapping[int, FloorPlan] | None = None,
+    ap_positions: Mapping[str, AccessPoint] | None = None,
+    networks: Sequence[str] = (),
+    band: str = "",
+    threshold_dbm: float = -67.0,
+    resolution: float = 0.1,
+    seed: int = 0,
+    aps: Sequence[str] = (),
+    title: str = "",
+    all_names: bool = False,
+    left_out: Iterable[str] = (),
+    inputs: Iterable[Path] = (),
+) -> Path:
+    """Write everything into `folder`, and return the path of report.html.
+
+    `aps` get pictures and grids of their own. `all_names` shows the names of networks that were not chosen.
+    `left_out` says, a sentence each, what is missing from `survey`. No file in `inputs` is overwritten.
+    """
+    if not SILENT_DBM < threshold_dbm < MAX_DBM:
+        raise RemError(
+            f"the threshold is {threshold_dbm:g}; it must be in dBm, between -100 and 0, such as -67"
+        )
+    plans = {**survey.floor_plans, **(floor_plans or {})}
+    radio_map = RadioMap(
+        survey, resolution=resolution, floor_plans=plans, ap_positions=ap_positions, seed=seed
+    )
+    if not radio_map.aps:
+        raise RemError("the survey heard no AP, so there is nothing to map")
+    views = make_views(radio_map, plans, choose_networks(radio_map, networks), band, threshold_dbm)
+    table = inventory.access_points(survey, radio_map, views, all_names)
+    artist = _Artist(radio_map, views, plans, table, threshold_dbm)
+
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    # A failure halfway must not leave a new page beside an older export's maps.
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as name:
+        scratch = Path(name)
+        for bssid in map(canonical_bssid, aps):
+            artist.write_ap(bssid, scratch)
+        pictures = [artist.write_view(view, scratch) for view in views]
+        (scratch / "heatmap.png").write_bytes(pictures[0])
+        for floor in radio_map.floors:
+            main = next(view for view in views if view.floor == floor)
+            artist.write_details(main, scratch)
+            stem = "keepout" if len(radio_map.floors) == 1 else f"keepout_floor{floor}"
+            write_map_server(keepout_mask(main.coverage.strongest, threshold_dbm), scratch / f"{stem}.yaml")
+        data_files.write_findings(views, threshold_dbm, radio_map.link_only, scratch)
+        write_csv(table, scratch / "access_points.csv")
+        page = html_page.render(
+            title=title,
+            link_only=radio_map.link_only,
+            threshold=threshold_dbm,
+            left_out=list(left_out),
+            off_plan={
+                floor: 1 - plans[floor].is_known(radio_map.sample_positions(floor)).mean()
+                for floor in radio_map.floors
+                if floor in plans
+            },
+            views=views,
+            pictures={view.stem: picture for view, picture in zip(views, pictures, strict=True)},
+            labelled=LABELLED_ZONES,
+            aps={ap["bssid"]: ap for ap in table.to_dict("records")},
+            runs=inventory.runs(survey, radio_map).to_dict("records"),
+            error=inventory.held_out_error(survey, {b for view in views for b in view.coverage.bssids}, seed),
+            explorer=explorer_data(survey, radio_map, views, artist.backdrops, table, threshold_dbm),
+        )
+        (scratch / "report.html").write_text(page, encoding="utf-8")
+        _move_files(scratch, folder, inputs)
+    return folder / "report.html"
+
+
+def _move_files(scratch: Path, folder: Path, inputs: Iterable[Path]) -> None:
+    files = list(scratch.iterdir())
+    if clashes := {path.resolve() for path in inputs} & {(folder / file.name).resolve() for file in files}:
+        raise RemError(
+            f"{min(clashes)} is an input, and the report would overwrite it; choose another folder"
+        )
+    for file in files:
+        file.replace(folder / file.name)
+
+
+class _Artist:
+    """Writes each layer as a picture and as data."""
+
+    def __init__(
+        self,
+        radio_map: RadioMap,
+        views: Sequence[View],
+        plans: Mapping[int, FloorPlan],
+        aps: pd.DataFrame,
+        threshold_dbm: float,
+    ) -> None:
+        self._radio_map, self._aps, self._threshold_dbm = radio_map, aps, threshold_dbm
+        self._subject = "Link quality" if radio_map.link_only else "Strongest signal"
+        self.backdrops = {
+            floor: Backdrop.of(plans.get(floor), [v.coverage.strongest for v in views if v.floor == floor])
+            for floor in radio_map.floors
+        }
+
+    def write_view(self, view: View, folder: Path) -> bytes:
+        data_files.write_coverage(view, folder)
+        layer, title = view.coverage.strongest, f"{self._subject}: {view.title}"
+        aps = self._on(view.floor, view.coverage.bssids)
+        picture = draw(
+            layer, LEVEL, self.backdrops[view.floor], title, aps, self._threshold_dbm, view.findings
+        )
+        (folder / f"{view.stem}.png").write_bytes(picture)
+        return picture
+
+    def write_details(self, view: View, folder: Path) -> None:
+        details = {"uncertainty": ("Uncertainty", view.coverage.uncertainty, UNCERTAINTY)}
+        if not self._radio_map.link_only:
+            details["second"] = ("Second-strongest AP", view.coverage.second, LEVEL)
+        aps = self._on(view.floor, view.coverage.bssids)
+        for name, (subject, layer, scale) in details.items():
+            title = f"{subject}: {view.title}"
+            picture = draw(layer, scale, self.backdrops[view.floor], title, aps, self._threshold_dbm)
+            (folder / f"{view.stem}.{name}.png").write_bytes(picture)
+
+    def write_ap(self, bssid: str, folder: Path) -> None:
+        for floor, backdrop in self.backdrops.items():
+            layer = self._radio_map.ap_layer(bssid, floor)
+            title = f"AP {self._radio_map.aps[bssid].name or bssid}, floor {floor}"
+            picture = draw(layer, LEVEL, backdrop, title, self._on(floor, [bssid]), self._threshold_dbm)
+            stem = f"ap_{slug(bssid)}_floor{floor}"
+            (folder / f"{stem}.png").write_bytes(picture)
+            data_files.write_grids(folder / f"{stem}.npz", layer, dbm=layer.values)
+
+    def _on(self, floor: int, bssids: Sequence[str]) -> pd.DataFrame:
+        return self._aps[(self._aps["floor"] == floor) & self._aps["bssid"].isin(bssids)]

@@ -1,0 +1,163 @@
+"""What a coverage map means: how much is covered, where it fails, and where to drive next."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from indoor_rem.core import FloorPlan, Grid, RemError
+from indoor_rem.core.grid import FREE, UNKNOWN
+from indoor_rem.mapping.radio_map import Coverage
+
+MIN_ZONE_M2 = 1.0  # smaller patches count in the totals, but are within the map's own error
+MAX_ZONES = 500  # of one kind, in one view
+CLEARANCE_M = 0.2  # the robot cannot pass closer to a wall
+MAX_PLAN_CELLS = 4_000_000
+MIN_ON_PLAN = 0.5  # share of the driven ground
+
+
+class Zone(NamedTuple):
+    """One connected patch of floor."""
+
+    label: str  # as on the map, such as D1
+    area_m2: float
+    x: float  # its innermost point, which lies in it whatever its shape
+    y: float
+    width_m: float  # along x
+    depth_m: float  # along y
+    dbm: float = math.nan  # the median of the level that falls short
+    bssid: str = ""  # the AP that serves most of it
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """Areas are of floor: with a plan, walls and unknown space do not count."""
+
+    surveyed_m2: float
+    unsurveyed_m2: float
+    weak_m2: float  # below the threshold
+    no_roam_m2: float | None  # covered by one device only; None when the survey cannot say
+    covered: np.ndarray  # masks, laid out as the coverage's grids
+    weak: np.ndarray
+    no_roam: np.ndarray
+    dead_zones: list[Zone]  # each list has the largest first
+    no_roam_zones: list[Zone]
+    drive_next: list[Zone]  # unsurveyed ground; failing that, the spot whose verdict is least certain
+
+    @property
+    def covered_share(self) -> float | None:
+        return 1 - self.weak_m2 / self.surveyed_m2 if self.surveyed_m2 else None
+
+    @property
+    def zones(self) -> dict[str, list[Zone]]:
+        return {"weak": self.dead_zones, "no_roam": self.no_roam_zones, "drive_next": self.drive_next}
+
+
+class Ground:
+    """The floor that could be surveyed: a plan's free space, or else what the drives enclose."""
+
+    def __init__(
+        self, floor: int, coverages: Sequence[Coverage], plan: FloorPlan | None, driven: np.ndarray
+    ) -> None:
+        layer = coverages[0].strongest
+        if plan is None:
+            surveyed = np.any([np.isfinite(coverage.strongest.values) for coverage in coverages], axis=0)
+            self.free_in_layers = self.reachable = ndimage.binary_fill_holes(surveyed)
+            self.free = Grid(self.free_in_layers, layer.resolution, layer.origin)
+        else:
+            if (on_plan := plan.is_known(driven).mean()) < MIN_ON_PLAN:
+                raise RemError(
+                    f"the plan of floor {floor} holds only {on_plan:.0%} of the ground that was driven; "
+                    "give the map that the robot drove on, with --floor-plan"
+                )
+            self.free_in_layers = plan.is_free(layer.centres()).reshape(layer.values.shape)
+            plan = coarsened(plan)
+            self.free = Grid(plan.values == FREE, plan.resolution, plan.origin)
+            self.reachable = _reachable(self.free, driven)
+        self.free_points = self.free.centres()[self.free.values.ravel()]
+
+    def unsurveyed(self, layer: Grid) -> np.ndarray:
+        """A mask laid out as `free`."""
+        mask = self.free.values.copy()
+        mask[self.free.values] = np.isnan(layer.at(self.free_points, np.nan))
+        return mask
+
+
+def coarsened(plan: FloorPlan) -> FloorPlan:
+    """The plan in at most about MAX_PLAN_CELLS cells. Thin walls survive."""
+    step = math.ceil(math.sqrt(plan.values.size / MAX_PLAN_CELLS))
+    if step == 1:
+        return plan
+    padded = np.pad(plan.values, [(0, -side % step) for side in plan.values.shape], constant_values=UNKNOWN)
+    blocks = padded.reshape(padded.shape[0] // step, step, -1, step)
+    return FloorPlan(blocks.max(axis=(1, 3)), plan.resolution * step, plan.origin)
+
+
+def find(coverage: Coverage, ground: Ground, threshold_dbm: float, roaming: bool) -> Findings:
+    """`roaming` is false for a survey that never listened for a second AP."""
+    strongest, second = coverage.strongest, coverage.second
+    surveyed = np.isfinite(strongest.values) & ground.free_in_layers
+    weak = surveyed & (strongest.values < threshold_dbm)
+    no_roam = surveyed & ~weak & (second.values < threshold_dbm) & roaming
+    unsurveyed = ground.unsurveyed(strongest)
+    drive_next = _zones(unsurveyed & ground.reachable, ground.free, "N")
+    cell_m2 = strongest.resolution**2
+    return Findings(
+        surveyed_m2=surveyed.sum() * cell_m2,
+        unsurveyed_m2=unsurveyed.sum() * ground.free.resolution**2,
+        weak_m2=weak.sum() * cell_m2,
+        no_roam_m2=no_roam.sum() * cell_m2 if roaming else None,
+        covered=surveyed & ~weak,
+        weak=weak,
+        no_roam=no_roam,
+        dead_zones=_zones(weak, strongest, "D", coverage),
+        no_roam_zones=_zones(no_roam, second, "R", coverage),
+        drive_next=drive_next or _least_certain(coverage, ground, threshold_dbm),
+    )
+
+
+def _reachable(free: Grid, driven: np.ndarray) -> np.ndarray:
+    """Not the rays that a lidar sent through a window, nor rooms whose doors were shut."""
+    roomy = ndimage.distance_transform_edt(free.values) * free.resolution > CLEARANCE_M
+    rooms = Grid(ndimage.label(roomy)[0], free.resolution, free.origin)
+    return roomy & np.isin(rooms.values, rooms.at(driven, 0))
+
+
+def _zones(mask: np.ndarray, grid: Grid, letter: str, coverage: Coverage | None = None) -> list[Zone]:
+    labels = ndimage.label(mask)[0]
+    areas = np.bincount(labels.ravel())[1:] * grid.resolution**2
+    boxes = ndimage.find_objects(labels)
+    zones: list[Zone] = []
+    for index in np.argsort(-areas, kind="stable")[: min((areas >= MIN_ZONE_M2).sum(), MAX_ZONES)]:
+        box = boxes[index]
+        inside = labels[box] == index + 1
+        depths = ndimage.distance_transform_edt(np.pad(inside, 1))[1:-1, 1:-1]
+        innermost = np.argwhere(depths == depths.max())
+        x, y = _centre(grid, innermost[len(innermost) // 2] + (box[0].start, box[1].start))
+        depth, width = np.multiply(inside.shape, grid.resolution)
+        zone = Zone(f"{letter}{len(zones) + 1}", areas[index], x, y, width, depth)
+        if coverage:
+            serving = np.bincount(coverage.serving.values[box][inside] + 1)[1:]
+            bssid = coverage.bssids[serving.argmax()] if serving.any() else ""
+            zone = zone._replace(dbm=float(np.median(grid.values[box][inside])), bssid=bssid)
+        zones.append(zone)
+    return zones
+
+
+def _least_certain(coverage: Coverage, ground: Ground, threshold_dbm: float) -> list[Zone]:
+    """Of the spots that could lie on either side of the threshold, the one that the map knows least."""
+    layer, doubt = coverage.strongest, coverage.uncertainty.values
+    candidates = np.flatnonzero(np.abs(layer.values - threshold_dbm) < doubt)
+    points = layer.centres()[candidates]
+    within_reach = Grid(ground.reachable, ground.free.resolution, ground.free.origin).at(points, False)
+    if not within_reach.any():
+        return []
+    best = np.where(within_reach, doubt.flat[candidates], 0).argmax()
+    return [Zone("N1", 0.0, *points[best], 0.0, 0.0, float(layer.values.flat[candidates[best]]))]
+
+
+def _centre(grid: Grid, cell: np.ndarray) -> np.ndarray:
+    return grid.origin.apply((cell[::-1] + 0.5) * grid.resolution)

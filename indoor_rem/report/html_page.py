@@ -1,0 +1,44 @@
+"""report.html: one file that needs no network. Every name in it passes through the template's escaping."""
+
+import base64
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+ASSETS = Path(__file__).with_name("page")
+
+
+def render(**contents: Any) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(ASSETS),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"number": _number, "area": _area, "share": _share, "base64": _base64}
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    style, script = ((ASSETS / name).read_text(encoding="utf-8") for name in ("report.css", "report.js"))
+    # The page's content policy lets this one script run, and nothing else.
+    script_hash = _base64(hashlib.sha256(script.encode()).digest())
+    template = environment.get_template("report.html.j2")
+    return template.render(style=style, script=script, script_hash=script_hash, **contents)
+
+
+def _number(value: float, digits: int = 0) -> str:
+    return f"{round(value, digits) + 0.0:,.{digits}f}".replace("-", "−")
+
+
+def _area(square_metres: float) -> str:
+    return f"{_number(square_metres, 1 if 0 < square_metres < 10 else 0)}\N{NO-BREAK SPACE}m²"
+
+
+def _share(share: float) -> str:
+    """Never rounded up to all of it, nor down to none."""
+    return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()

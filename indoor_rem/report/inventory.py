@@ -1,0 +1,114 @@
+"""The facts behind a report's maps: the APs, the runs, and how far the map can be trusted."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from indoor_rem.core import RemError, Survey
+from indoor_rem.core.scan import band_of
+from indoor_rem.evaluation.holdout import held_out
+from indoor_rem.evaluation.metrics import map_error, scored_aps
+from indoor_rem.mapping.radio_map import RadioMap
+from indoor_rem.report.views import View
+
+EARLIEST_DATE_S = 946_684_800  # 2000; earlier stamps are a simulator's, or a clock that was never set
+LATEST_DATE_S = 7_258_118_400  # 2200
+
+
+class HeldOut(NamedTuple):
+    rmse_db: float
+    within_95: float
+    method: str
+    samples: int
+    aps: int
+
+
+def access_points(
+    survey: Survey, radio_map: RadioMap, views: Sequence[View], all_names: bool
+) -> pd.DataFrame:
+    """A row an AP, the chosen networks' first. Other networks' names stay out unless `all_names`."""
+    readings = pd.DataFrame({name: survey.readings[name] for name in ("bssid", "rssi_dbm")})
+    readings["floor"] = survey.samples["floor"][survey.readings["sample"]]
+    peaks = readings.groupby(["bssid", "floor"])["rssi_dbm"].quantile(0.98)  # not a glitch
+    loudest_on = dict(peaks.groupby("bssid").idxmax().tolist())
+    counts = readings["bssid"].value_counts()
+    networks = {view.network for view in views}
+    served, placed = _served_m2(views), radio_map.ap_positions()
+    rows = []
+    for bssid, heard in radio_map.aps.items():
+        ap = placed.get(bssid, heard._replace(floor=loudest_on[bssid]))
+        chosen = bool(networks & {None, ap.ssid})
+        x, y = ap.position or (np.nan, np.nan)
+        rows.append(
+            {
+                "bssid": bssid,
+                "name": ap.name,
+                "network": ap.ssid if all_names or ap.ssid in networks else "",
+                "chosen": chosen,
+                "band_ghz": band_of(ap.frequency_mhz),
+                "channel": channel_of(ap.frequency_mhz),
+                "floor": ap.floor,
+                "x": x,
+                "y": y,
+                "position": "given" if heard.position else "estimated" if ap.position else "",
+                "peak_dbm": peaks[bssid, loudest_on[bssid]],
+                "readings": counts[bssid],
+                "serves_m2": served[bssid],
+            }
+        )
+    table = pd.DataFrame(rows).round(2)
+    return table.sort_values(["chosen", "serves_m2", "peak_dbm"], ascending=False, ignore_index=True)
+
+
+def channel_of(frequency_mhz: int) -> str:
+    if frequency_mhz in (2484, 5935):  # the two that lie off their band's raster
+        return "14" if frequency_mhz == 2484 else "2"
+    start = {"2.4": 2407, "5": 5000 if frequency_mhz > 5000 else 4000, "6": 5950}.get(band_of(frequency_mhz))
+    return str((frequency_mhz - start) // 5) if start else ""
+
+
+def _served_m2(views: Sequence[View]) -> Counter:
+    """Where each AP is its network's strongest and above the threshold, in the widest choice of bands."""
+    served: Counter = Counter()
+    for view in {(view.floor, view.network): view for view in reversed(views)}.values():
+        serving = view.coverage.serving
+        cells = np.bincount(serving.values[view.findings.covered])
+        served.update(dict(zip(view.coverage.bssids, cells * serving.resolution**2, strict=False)))
+    return served
+
+
+def runs(survey: Survey, radio_map: RadioMap) -> pd.DataFrame:
+    """A row for each run, receiver and floor, in the order they were driven."""
+    samples = pd.DataFrame(
+        {name: survey.samples[name] for name in ("run", "receiver", "floor", "stamp", "z")}
+    )
+    table = (
+        samples.groupby(["run", "receiver", "floor"], sort=False)
+        .agg(start=("stamp", "min"), end=("stamp", "max"), samples=("z", "size"), height_m=("z", "median"))
+        .reset_index()
+    )
+    table["minutes"] = (table["end"] - table["start"]) / 60
+    table["offset_db"] = table["receiver"].map(radio_map.receiver_offsets)
+    for name in ("start", "end"):
+        dated = table[name].where(table[name].between(EARLIEST_DATE_S, LATEST_DATE_S))
+        table[name] = pd.to_datetime(dated, unit="s").dt.strftime("%Y-%m-%d %H:%M").fillna("")
+    return table
+
+
+def held_out_error(survey: Survey, chosen: Collection[str], seed: int) -> HeldOut | None:
+    """Of a map made without part of the survey, on that part. None if the survey is too small to split."""
+    try:
+        is_test, method = held_out(survey, seed)
+        train, test = survey.select(~is_test), survey.select(is_test)
+        bssids = scored_aps(_only(train, chosen), test)
+        error = map_error(train, test, bssids, seed)
+    except RemError:
+        return None
+    return HeldOut(error.rmse_db, error.within_95, method, len(test), len(bssids))
+
+
+def _only(survey: Survey, bssids: Collection[str]) -> Survey:
+    return Survey(survey.samples, survey.readings[pd.Index(survey.readings["bssid"]).isin(bssids)])

@@ -1,0 +1,314 @@
+// The report's interactive parts. Names reach the page only as text, never as markup.
+"use strict";
+
+const data = JSON.parse(document.getElementById("data").textContent);
+const ui = Object.fromEntries([...document.querySelectorAll("[id]")].map((node) => [node.id, node]));
+// Okabe and Ito's palette, which colour-blind readers can tell apart, then lighter tints of it.
+const SERVER_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#f0e442", "#d55e00",
+  "#8c8c8c", "#99c7e0", "#f5d999", "#99d8c7", "#ebc9dc"];
+const AXIS_PX = 44;
+
+let camera = null; // metres at the canvas's centre, and pixels a metre
+let scene = null;
+let requests = 0;
+
+const signed = (value, digits = 0) => value.toFixed(digits).replace(/^-(?=[0.]*$)/, "").replace("-", "−");
+const apName = (ap) => (ap.name ? `${ap.name} (${ap.bssid})` : ap.bssid);
+const decibels = (code, scale) => scale.zero + (code - 1) / data.stepsADb;
+
+function element(tag, properties, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+// Rasters: a byte a cell, row 0 at the lowest y.
+
+async function inflate(number) {
+  const raster = data.rasters[number];
+  const packed = Uint8Array.from(atob(raster.data), (char) => char.charCodeAt(0));
+  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return { ...raster, codes: new Uint8Array(await new Response(stream).arrayBuffer()) };
+}
+
+function codeAt(raster, x, y) {
+  const column = Math.floor((x - raster.x) / raster.resolution);
+  const row = Math.floor((y - raster.y) / raster.resolution);
+  const inside = column >= 0 && row >= 0 && column < raster.width && row < raster.height;
+  return inside ? raster.codes[row * raster.width + column] : 0;
+}
+
+function painted(raster, colourOf) {
+  const image = new ImageData(raster.width, raster.height);
+  const palette = [];
+  raster.codes.forEach((code, cell) => {
+    palette[code] ??= (colourOf(code) ?? "#00000000").padEnd(9, "f").match(/\w\w/g).map((h) => parseInt(h, 16));
+    image.data.set(palette[code], 4 * cell);
+  });
+  const canvas = element("canvas", { width: raster.width, height: raster.height });
+  canvas.getContext("2d").putImageData(image, 0, 0);
+  return { ...raster, canvas };
+}
+
+function scaleColour(scale, code) {
+  if (code === 0) return null;
+  if (code === 1 && scale === data.scales.level) return data.colours.silent;
+  const share = (decibels(code, scale) - scale.low) / (scale.high - scale.low);
+  return scale.colours[Math.round(Math.min(1, Math.max(0, share)) * (scale.colours.length - 1))];
+}
+
+function valueText(scale, code) {
+  if (code === 1 && scale === data.scales.level) return "not heard";
+  return `${signed(decibels(code, scale), 1)} ${scale.unit}`;
+}
+
+// Scenes: the images to draw, the text for a point, and the legend.
+
+function swatch(colour, text) {
+  return element("span", {}, element("i", { style: `background: ${colour}` }), element("bdi", {}, text));
+}
+
+function scaleLegend(scale) {
+  const ticks = Array.from({ length: 4 }, (_, step) => scale.low + (step * (scale.high - scale.low)) / 3);
+  const ramp = element("span", { className: "ramp", style: `background: linear-gradient(90deg, ${scale.colours})` },
+    ...ticks.map((tick) => element("span", {}, `${signed(tick)} ${scale.unit}`)));
+  return scale === data.scales.level ? [ramp, swatch(data.colours.silent, "not heard")] : [ramp];
+}
+
+async function apScene(floor, row) {
+  const rasters = await Promise.all(floor.aps[row].map(inflate));
+  const scale = data.scales.level;
+  return {
+    images: rasters.map((raster) => painted(raster, (code) => scaleColour(scale, code))),
+    describe(x, y) {
+      const code = Math.max(...rasters.map((raster) => codeAt(raster, x, y)));
+      return code ? [valueText(scale, code)] : [];
+    },
+    legend: scaleLegend(scale),
+    aps: [data.aps[row]],
+    zones: [],
+  };
+}
+
+async function networkScene(view, layer) {
+  const [strongest, second, uncertainty, high, low] = await Promise.all(
+    [view.strongest, view.second, view.uncertainty, ...view.serving].map(inflate));
+  const serving = { ...low, codes: Uint16Array.from(low.codes, (code, cell) => code + 256 * high.codes[cell]) };
+  const servers = view.servers.map((row) => data.aps[row]);
+  const serverColour = (code) => (code ? SERVER_COLOURS[(code - 1) % SERVER_COLOURS.length] : null);
+  const scale = layer === "uncertainty" ? data.scales.uncertainty : data.scales.level;
+  const shown = { strongest, second, uncertainty, serving }[layer];
+  const named = servers.length <= SERVER_COLOURS.length + 1 ? servers.slice(1) : [];
+  return {
+    images: [painted(shown, layer === "serving" ? serverColour : (code) => scaleColour(scale, code))],
+    describe(x, y) {
+      const [level, next, doubt, server] = [strongest, second, uncertainty, serving].map((r) => codeAt(r, x, y));
+      if (level <= 1) return level ? ["not heard"] : [];
+      const lines = [`${valueText(data.scales.level, level)} from ${apName(servers[server])}`];
+      if (next && ui.layer.querySelector("[value=second]")) {
+        lines.push(`second AP: ${valueText(data.scales.level, next)}`);
+      }
+      return [...lines, `uncertainty: ${valueText(data.scales.uncertainty, doubt)}`];
+    },
+    legend: layer === "serving" ? named.map((ap, n) => swatch(serverColour(n + 1), apName(ap))) : scaleLegend(scale),
+    aps: servers.slice(1),
+    zones: view.zones,
+  };
+}
+
+// The switches.
+
+function offer(select, choices) {
+  const [kept, distinct] = [select.value, new Map(choices)];
+  select.replaceChildren(...[...distinct].map(([value, text]) => new Option(text, value)));
+  if (distinct.has(kept)) select.value = kept;
+  select.disabled = distinct.size < 2;
+}
+
+function chosenView() {
+  let views = data.views;
+  for (const [select, key, label] of [[ui.floor, "floor"], [ui.network, "network"], [ui.band, "band", "bandName"]]) {
+    offer(select, views.map((view) => [String(view[key]), view[label ?? key]]));
+    views = views.filter((view) => String(view[key]) === select.value);
+  }
+  return views[0];
+}
+
+async function show(row = ui.ap.value) {
+  const view = chosenView();
+  const floor = data.floors[view.floor];
+  const label = (ap) => [apName(ap), ap.network, ap.band_ghz && `${ap.band_ghz} GHz`].filter(Boolean).join(" · ");
+  offer(ui.ap, [["", "Whole network"], ...Object.keys(floor.aps).map((key) => [key, label(data.aps[key])])]);
+  ui.ap.value = row in floor.aps ? row : "";
+  ui.layer.disabled = ui.ap.value !== "";
+
+  const request = ++requests;
+  ui.map.ariaBusy = true;
+  const next = await (ui.ap.value ? apScene(floor, ui.ap.value) : networkScene(view, ui.layer.value));
+  if (floor.plan !== null && !floor.walls) {
+    const plan = await inflate(floor.plan);
+    floor.ground = painted(plan, (code) => (code ? "#ffffff" : null));
+    floor.walls = painted(plan, (code) => (code === 2 ? data.colours.wall : null));
+  }
+  if (request !== requests) return;
+  if (scene?.floor !== floor) camera = null;
+  scene = { ...next, floor, aps: next.aps.filter((ap) => ap.position && ap.floor === view.floor) };
+  ui.legend.replaceChildren(...scene.legend, swatch("#ffffff", "not surveyed"),
+    ...(scene.aps.length ? [element("span", {}, "△ AP  ○ AP, position estimated")] : []));
+  draw();
+  ui.map.ariaBusy = false;
+}
+
+// The canvas.
+
+function fitted() {
+  const [[left, bottom], [right, top]] = scene.floor.bounds;
+  const zoom = Math.min((ui.map.clientWidth - 2 * AXIS_PX) / (right - left),
+    (ui.map.clientHeight - AXIS_PX) / (top - bottom));
+  return { x: (left + right) / 2, y: (bottom + top) / 2, zoom };
+}
+
+function toScreen() {
+  const { x, y, zoom } = camera ?? fitted();
+  return new DOMMatrix().translate(ui.map.clientWidth / 2, ui.map.clientHeight / 2).scale(zoom, -zoom).translate(-x, -y);
+}
+
+function draw() {
+  if (!scene || !ui.map.clientWidth) return;
+  const { floor } = scene;
+  ui.map.width = ui.map.clientWidth * devicePixelRatio;
+  ui.map.height = ui.map.clientHeight * devicePixelRatio;
+  const pen = ui.map.getContext("2d");
+  const [screen, pixels] = [toScreen(), new DOMMatrix().scale(devicePixelRatio)];
+  pen.fillStyle = floor.walls ? data.colours.unknown : "#ffffff";
+  pen.fillRect(0, 0, ui.map.width, ui.map.height);
+  for (const image of [floor.ground, ...scene.images, floor.walls].filter(Boolean)) {
+    pen.imageSmoothingEnabled = screen.a * image.resolution < 1; // or thin walls would vanish
+    pen.setTransform(pixels.multiply(screen).translate(image.x, image.y)
+      .rotate((image.yaw * 180) / Math.PI).scale(image.resolution));
+    pen.drawImage(image.canvas, 0, 0);
+  }
+  pen.setTransform(pixels);
+  pen.textAlign = "center";
+  pen.textBaseline = "middle";
+  drawMarks(pen, screen);
+  drawAxes(pen, screen);
+}
+
+function drawMarks(pen, screen) {
+  const mark = (point, fill, outline) => {
+    pen.beginPath();
+    outline(screen.transformPoint(point));
+    pen.closePath();
+    pen.fillStyle = fill;
+    pen.fill();
+    pen.stroke();
+  };
+  pen.strokeStyle = data.colours.wall;
+  for (const [x, y] of ui.driven.checked ? scene.floor.driven : []) {
+    mark({ x, y }, "#ffffff", (at) => pen.arc(at.x, at.y, 1.7, 0, 2 * Math.PI));
+  }
+  for (const ap of scene.aps) {
+    mark({ x: ap.x, y: ap.y }, "#ffffff", (at) => (ap.position === "given"
+      ? [[0, -8], [7, 5], [-7, 5]].forEach(([dx, dy]) => pen.lineTo(at.x + dx, at.y + dy))
+      : pen.arc(at.x, at.y, 5, 0, 2 * Math.PI)));
+  }
+  pen.strokeStyle = "#ffffff";
+  pen.font = "bold 12px sans-serif";
+  for (const zone of scene.zones) {
+    const at = screen.transformPoint({ x: zone.x, y: zone.y });
+    mark({ x: zone.x, y: zone.y }, data.colours[zone.kind], () => pen.rect(at.x - 12, at.y - 9, 24, 18));
+    pen.fillStyle = "#ffffff";
+    pen.fillText(zone.label, at.x, at.y + 1);
+  }
+}
+
+function drawAxes(pen, screen) {
+  const [width, height] = [ui.map.clientWidth, ui.map.clientHeight];
+  const [low, high] = [{ x: 0, y: height }, { x: width, y: 0 }].map((p) => screen.inverse().transformPoint(p));
+  const decade = 10 ** Math.floor(Math.log10(70 / screen.a));
+  const step = [1, 2, 5, 10].map((factor) => factor * decade).find((metres) => metres * screen.a >= 70);
+  pen.font = "12px sans-serif";
+  pen.fillStyle = data.colours.wall;
+  pen.strokeStyle = "#ffffff";
+  pen.lineWidth = 3;
+  for (const axis of ["x", "y"]) {
+    pen.textAlign = axis === "x" ? "center" : "left";
+    for (let tick = Math.ceil(low[axis] / step); tick * step < high[axis]; tick++) {
+      const at = screen.transformPoint({ [axis]: tick * step });
+      if (axis === "x" ? at.x < AXIS_PX : at.y > height - AXIS_PX / 2) continue;
+      const text = [`${signed(tick * step, step < 1 ? 1 : 0)} m`, ...(axis === "x" ? [at.x, height - 14] : [8, at.y])];
+      pen.fillRect(...(axis === "x" ? [at.x - 0.5, height - 6, 1, 6] : [0, at.y - 0.5, 6, 1]));
+      pen.strokeText(...text);
+      pen.fillText(...text);
+    }
+  }
+}
+
+const metresAt = (event) => toScreen().inverse().transformPoint({ x: event.offsetX, y: event.offsetY });
+
+function zoomBy(factor, about = camera ?? fitted()) {
+  const { x, y, zoom } = camera ?? fitted();
+  const next = Math.min(400, Math.max(fitted().zoom / 2, zoom * factor));
+  camera = { x: about.x + ((x - about.x) * zoom) / next, y: about.y + ((y - about.y) * zoom) / next, zoom: next };
+  draw();
+}
+
+function point(event) {
+  if (!scene) return;
+  if (event.buttons && event.type === "pointermove") {
+    const { x, y, zoom } = camera ?? fitted();
+    camera = { x: x - event.movementX / zoom, y: y + event.movementY / zoom, zoom };
+    draw();
+  }
+  const { x, y } = metresAt(event);
+  const lines = scene.describe(x, y);
+  ui.pointer.textContent = [...(lines.length ? lines : ["not surveyed"]), `x ${signed(x, 1)} m, y ${signed(y, 1)} m`]
+    .join("\n");
+  ui.pointer.hidden = false;
+  const beside = (offset, size, room) => (offset + 14 + size > room ? offset - 14 - size : offset + 14);
+  ui.pointer.style.left = `${Math.max(0, beside(event.offsetX, ui.pointer.offsetWidth, ui.map.clientWidth))}px`;
+  ui.pointer.style.top = `${beside(event.offsetY, ui.pointer.offsetHeight, ui.map.clientHeight)}px`;
+}
+
+ui.explorer.hidden = ui.filter.hidden = false;
+ui.explorer.onchange = (event) => show([ui.network, ui.band].includes(event.target) ? "" : ui.ap.value);
+ui.map.onpointermove = ui.map.onpointerdown = point;
+ui.map.onpointerleave = (event) => (ui.pointer.hidden = event.pointerType !== "touch");
+ui.map.onwheel = (event) => {
+  if (!event.ctrlKey) return;
+  event.preventDefault();
+  zoomBy(event.deltaY < 0 ? 1.2 : 1 / 1.2, metresAt(event));
+};
+ui["zoom-in"].onclick = () => zoomBy(1.5);
+ui["zoom-out"].onclick = () => zoomBy(1 / 1.5);
+ui["zoom-fit"].onclick = () => {
+  camera = null;
+  draw();
+};
+new ResizeObserver(draw).observe(ui.map);
+
+ui.filter.oninput = () => {
+  const wanted = ui.filter.value.trim().toLowerCase();
+  for (const row of ui.inventory.querySelectorAll("tbody tr")) {
+    row.hidden = ![...row.cells].some((cell) => cell.textContent.toLowerCase().includes(wanted));
+  }
+};
+ui.inventory.onclick = (event) => {
+  const row = event.target.closest("[data-ap]")?.dataset.ap;
+  if (row === undefined) return;
+  const floors = [data.aps[row].floor, ...Object.keys(data.floors)];
+  ui.floor.value = floors.find((floor) => data.floors[floor]?.aps[row]);
+  show(row);
+};
+ui.summary.onclick = (event) => {
+  const link = event.target.closest("a");
+  if (link) ui[link.hash.slice(1)].open = true;
+};
+addEventListener("beforeprint", () => {
+  const folded = document.querySelectorAll("details:not([open])");
+  folded.forEach((details) => (details.open = true));
+  addEventListener("afterprint", () => folded.forEach((details) => (details.open = false)), { once: true });
+});
+
+show();

@@ -1,0 +1,83 @@
+"""What a report shows: one view for each floor, network and band."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from indoor_rem.core import FloorPlan, RemError
+from indoor_rem.core.scan import BANDS
+from indoor_rem.core.text import printable, slug
+from indoor_rem.mapping.radio_map import Coverage, RadioMap
+from indoor_rem.report.findings import Findings, Ground, find
+
+MAX_VIEWS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    floor: int
+    network: str | None  # None is every AP that was heard
+    band: str  # "" is any
+    stem: str  # of its files' names
+    coverage: Coverage
+    findings: Findings
+
+    @property
+    def network_name(self) -> str:
+        return "All APs" if self.network is None else self.network
+
+    @property
+    def band_name(self) -> str:
+        return f"{self.band} GHz" if self.band else "any band"
+
+    @property
+    def title(self) -> str:
+        return f"{self.network_name}, {self.band_name}, floor {self.floor}"
+
+
+def choose_networks(radio_map: RadioMap, names: Sequence[str]) -> list[str | None]:
+    """Those that were asked for, else the one that the robot was connected to, else every AP as one."""
+    heard = {ap.ssid for ap in radio_map.aps.values()} - {""}
+    for name in map(printable, names):
+        if name not in heard:
+            cure = "`indoor-rem info` lists those that it did" if heard else "it holds no network names"
+            raise RemError(f"the survey heard no network called {name!r}; {cure}")
+    return [*dict.fromkeys(map(printable, names))] or [radio_map.default_network]
+
+
+def make_views(
+    radio_map: RadioMap,
+    plans: Mapping[int, FloorPlan],
+    networks: Sequence[str | None],
+    band: str,
+    threshold_dbm: float,
+) -> list[View]:
+    """By floor, then network, then band. The first is the report's main view."""
+    choices = [(network, one) for network in networks for one in _bands(radio_map, network, band)]
+    if len(choices) * len(radio_map.floors) > MAX_VIEWS:
+        raise RemError(f"that would be over {MAX_VIEWS} maps; choose fewer networks, or one band")
+    labels = [slug(network or "all") for network in networks]
+    if len(set(labels)) < len(labels):
+        labels = [f"{label}-{number}" for number, label in enumerate(labels, 1)]
+
+    views = []
+    for floor in radio_map.floors:
+        coverages = [radio_map.coverage(floor, *choice) for choice in choices]
+        ground = Ground(floor, coverages, plans.get(floor), radio_map.sample_positions(floor))
+        for (network, one), coverage in zip(choices, coverages, strict=True):
+            stem = f"floor{floor}_{labels[networks.index(network)]}" + (f"_{slug(one)}ghz" if one else "")
+            findings = find(coverage, ground, threshold_dbm, roaming=not radio_map.link_only)
+            views.append(View(floor, network, one, stem, coverage, findings))
+    return views
+
+
+def _bands(radio_map: RadioMap, network: str | None, band: str) -> list[str]:
+    every_ap = radio_map.bssids_of(network)
+    heard = [name for name in BANDS if radio_map.bssids_of(network, name)]
+    if band and band not in heard:
+        known = f"only on {' and '.join(heard)} GHz" if heard else "the survey holds no frequencies for it"
+        raise RemError(f"no AP of {network or 'any network'} was heard on {band} GHz; {known}")
+    if band:
+        return [band]
+    if len(heard) == 1 and radio_map.bssids_of(network, heard[0]) == every_ap:
+        return heard
+    return ["", *heard]
