@@ -1,5 +1,6 @@
 """Which few channels to scan next."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 from indoor_rem.core import Reading
@@ -10,7 +11,7 @@ EXPLORE_EVERY = 3  # one place in this many goes to a channel on which nothing h
 
 
 class ChannelSchedule:
-    """Every channel once; then mostly those in use, and the rest in rotation.
+    """Mostly the channels in use, and the rest in rotation; the other way round until each has had a turn.
 
     A channel stays in use once an AP was heard on it: its silence elsewhere is what shows a dead zone.
     """
@@ -37,16 +38,15 @@ class ChannelSchedule:
         batch: list[int] = []
         while waiting and len(batch) < count:
             self._turn += 1
-            explore = self._turn % EXPLORE_EVERY == 0
-            new = [channel for channel in waiting if channel not in self._last_turn]
+            sweeping = not self._last_turn.keys() >= set(waiting)
+            explore = (self._turn % EXPLORE_EVERY == 0) != sweeping
             due = [channel for channel in waiting if (channel in self._in_use) != explore]
-            channel = new[0] if new else max(due or waiting, key=self._urgency)
+            channel = max(due or waiting, key=self._urgency)
             self._last_turn[channel] = self._turn
             waiting.remove(channel)
             batch.append(channel)
         return tuple(sorted(batch))
 
-    def _urgency(self, channel: int) -> int:
-        return (self._turn - self._last_turn[channel]) * (
-            OWN_NETWORK_WEIGHT if self._in_use.get(channel) else 1
-        )
+    def _urgency(self, channel: int) -> float:
+        weight = OWN_NETWORK_WEIGHT if self._in_use.get(channel) else 1
+        return weight * (self._turn - self._last_turn.get(channel, -math.inf))
