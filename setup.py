@@ -29,6 +29,7 @@ setup(
         "click>=8.0",
         "jinja2>=3.0",
         "joblib>=0.17",
+        "lz4>=3.1",
         "matplotlib>=3.5",
         "numpy>=1.21",
         "pandas>=1.3",
@@ -39,6 +40,7 @@ setup(
         "scikit-learn>=1.0.2",
         "scipy>=1.8",
         "tqdm>=4.57",
+        "zstandard>=0.17",
     ],
     extras_require={"test": ["hypothesis", "pytest"], "dev": ["mypy", "ruff", "types-PyYAML"]},
     entry_points={

@@ -9,7 +9,7 @@ import click
 
 from indoor_rem.cli.options import WRITABLE, require_ros, seed_option
 from indoor_rem.core import RemError
-from indoor_rem.messages.grids import LEVEL_RANGE_DBM
+from indoor_rem.core.grid import LEVEL_RANGE_DBM
 
 SECOND_DRIVE_SHARE = 0.3  # of the first one's time
 

@@ -8,6 +8,9 @@ from indoor_rem.core.pose import Pose
 
 FREE, OCCUPIED, UNKNOWN = 0, 100, -1
 SILENT_DBM = -100.0  # a level layer's value where the robot listened and heard nothing
+# Colour scales are fixed, so that any two maps can be compared.
+LEVEL_RANGE_DBM = (-90.0, -30.0)
+UNCERTAINTY_RANGE_DB = (0.0, 15.0)
 MAX_OVERLAY_CELLS = 25_000_000
 _CORNERS = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
 

@@ -8,8 +8,6 @@ from indoor_rem.core import FloorPlan, Grid, RemError
 from indoor_rem.core.grid import FREE, OCCUPIED, UNKNOWN
 from indoor_rem.messages.common import Make, header_message, pose_message, read_pose
 
-LEVEL_RANGE_DBM = (-90.0, -30.0)
-UNCERTAINTY_RANGE_DB = (0.0, 15.0)
 OCCUPIED_FROM = 65  # map_server's default threshold, in percent
 
 

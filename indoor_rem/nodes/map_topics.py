@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from indoor_rem.core import Grid
+from indoor_rem.core.grid import LEVEL_RANGE_DBM, UNCERTAINTY_RANGE_DB
 from indoor_rem.core.text import slug
 from indoor_rem.mapping.keepout import keepout_mask
 from indoor_rem.mapping.radio_map import RadioMap
-from indoor_rem.messages.grids import LEVEL_RANGE_DBM, UNCERTAINTY_RANGE_DB, grid_message, to_costmap_scale
+from indoor_rem.messages.grids import grid_message, to_costmap_scale
 from indoor_rem.nodes.base import RemNode, latched, make, message_class
 from indoor_rem.nodes.markers import markers_message, samples_message
 

@@ -10,8 +10,8 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from indoor_rem.core import AccessPoint, Grid, Pose
+from indoor_rem.core.grid import LEVEL_RANGE_DBM
 from indoor_rem.messages.common import header_message, pose_message
-from indoor_rem.messages.grids import LEVEL_RANGE_DBM
 from indoor_rem.nodes.base import make
 
 WHITE = ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0)

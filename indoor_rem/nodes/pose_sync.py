@@ -3,6 +3,7 @@
 import os
 import secrets
 import time
+from collections import deque
 from pathlib import Path
 
 from rclpy.duration import Duration
@@ -23,6 +24,7 @@ from indoor_rem.poses.placing import OUTAGE_S
 from indoor_rem.survey.backup import Backup
 
 TICK_S = 0.1
+RETRY_S = 10.0
 QUIET_S = 15.0  # longer than any scan takes
 
 
@@ -53,14 +55,16 @@ class PoseSync(RemNode):
         self.tf = Inbox(self, "tf2_msgs/TFMessage", "/tf")
         self.poses = Inbox(self, POSE_TYPES[pose_type], pose_topic) if pose_topic else None
         self.scans = Inbox(self, "diagnostic_msgs/DiagnosticArray", "wifi/scan")
-        self.unsaved: list[Sample] = []
+        self.unsaved: deque[Sample] = deque(maxlen=depth)
+        self.backup_fault, self.backup_due = "", 0.0
         self.published = 0
         self.last_scan_at = time.monotonic()
         self.last_drop = ("", -QUIET_S)  # its explanation, and when
         self.malformed = ""
         self.reported_drops = self.pairer.dropped.copy()
         self.every(TICK_S, self._pair)
-        self.every(1.0, self._save_and_report)
+        self.every(1.0, self._save)
+        self.every(1.0, self._report)
 
     def _settings(self) -> PairingSettings:
         default = PairingSettings()
@@ -114,7 +118,7 @@ class PoseSync(RemNode):
         self.published += len(samples)
         self.unsaved += samples
 
-    def _save_and_report(self) -> None:
+    def _report(self) -> None:
         pairer = self.pairer
         if pairer.amcl_converged is not None and not self.amcl.has_publisher:
             pairer.amcl_converged = None
@@ -129,16 +133,23 @@ class PoseSync(RemNode):
             **{f"dropped_{reason}": count for reason, count in pairer.dropped.items()},
             "last_malformed": self.malformed or None,
         }
-        placed, self.unsaved = self.unsaved, []
-        try:
-            self.backup.store(placed, pairer.unfinished())
-        except RemError as error:  # the builder still gets everything
-            self.diagnose(ERROR, f"the robot keeps no copy: {error}", values)
+        if self.backup_fault:  # the builder still gets everything
+            self.diagnose(ERROR, f"the robot keeps no copy: {self.backup_fault}", values)
+        elif trouble := self._trouble():
+            self.diagnose(WARN, trouble, values)
         else:
-            trouble = self._trouble()
-            self.diagnose(
-                WARN if trouble else OK, trouble or ("paused" if pairer.paused else "pairing"), values
-            )
+            self.diagnose(OK, "paused" if pairer.paused else "pairing", values)
+
+    def _save(self) -> None:
+        if time.monotonic() < self.backup_due:
+            return
+        try:
+            self.backup.store(list(self.unsaved), self.pairer.unfinished())
+        except RemError as error:
+            self.backup_fault, self.backup_due = str(error), time.monotonic() + RETRY_S
+        else:
+            self.backup_fault = ""
+            self.unsaved.clear()
 
     def _trouble(self) -> str:
         pairer, now = self.pairer, time.monotonic()
@@ -154,8 +165,7 @@ class PoseSync(RemNode):
             return (
                 f"scans are waiting: {EXPLANATIONS[reason]} (frames: {' '.join(pairer.history.frames[:12])})"
             )
-        held = pairer.placer.held
-        if not held or held[-1].stamp - held[0].stamp <= OUTAGE_S:
+        if not pairer.placer.in_outage:
             return ""
         if pairer.own_corrections:
             return "holding samples: rem_localizer broadcasts the map frame, and its guess is no truth"
@@ -169,7 +179,7 @@ class PoseSync(RemNode):
         unfinished = self.pairer.unfinished(everything=True)
         self._publish(self.pairer.flush())
         try:
-            self.backup.store(self.unsaved, unfinished)
+            self.backup.store(list(self.unsaved), unfinished)
         finally:
             self.backup.close()
             self.samples.wait_for_all_acked(Duration(seconds=2))

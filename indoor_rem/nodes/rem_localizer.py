@@ -24,6 +24,7 @@ TICK_BUDGET_S = 0.25  # a backlog must not keep services and diagnostics waiting
 ODOMETRY_WAIT_S = 0.5
 LEARN_PERIOD_S = 1.0
 STALE_S = 15.0
+BACKLOG_S = 30.0  # on a machine too slow for the method, older scans are skipped
 TF_LEAD_S = 0.5  # as AMCL does, so that lookups at the present succeed
 RADIUS95_PER_SIGMA = 2.45
 COVARIANT_POSE = POSE_TYPES["pose_with_covariance"]
@@ -45,7 +46,7 @@ class RemLocalizer(RemNode):
         self.correction: Pose | None = None
         self.seeded: Any = None
         self.shown_plan: FloorPlan | None = None
-        self.located = self.malformed = 0
+        self.located = self.malformed = self.skipped = 0
         self.unknown_scans = 0.0
 
         self.pose = self._publisher(COVARIANT_POSE, "rem/pose", 1000)
@@ -86,7 +87,9 @@ class RemLocalizer(RemNode):
             ):
                 break
             self.pending.popleft()
-            if self.learner.localizer:
+            if now - arrival > BACKLOG_S:
+                self.skipped += 1
+            elif self.learner.localizer:
                 self._publish(self.learner.localizer, scan, drive)
         self.odometry.forget(self.pending[0][0].stamp if self.pending else None)
         if self.tf and self.correction and (newest := self.odometry.newest):
@@ -131,6 +134,7 @@ class RemLocalizer(RemNode):
         values: dict[str, Any] = {
             "located": self.located,
             "malformed": self.malformed,
+            "skipped": self.skipped,
             "backlog": len(self.pending),
         }
         if self.latest:

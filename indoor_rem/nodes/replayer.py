@@ -11,12 +11,11 @@ from indoor_rem.messages.grids import grid_message
 from indoor_rem.messages.scans import scan_message
 from indoor_rem.nodes.base import RemNode, latched, make, message_class
 from indoor_rem.nodes.inbox import DEEP
-from indoor_rem.poses.timeline import Moment, timeline
+from indoor_rem.poses.timeline import BASE, MAP, ODOM, Moment, timeline
 
 LONGEST_PAUSE_S = 5.0  # days between two runs are not waited out
 DISCOVERY_S = 2.0  # once one node is there, the others are given this long
 PATIENCE_S = 30.0
-MAP, ODOM, BASE = "map", "odom", "base_footprint"
 
 
 class Replayer(RemNode):
@@ -60,18 +59,13 @@ class Replayer(RemNode):
         self.finished = self.next is None
 
     def _publish(self, moment: Moment) -> None:
-        stamp, pose, odom, sample = moment
+        stamp, _, odom, sample = moment
         self.clock.publish(make("rosgraph_msgs/Clock", clock=time_message(make, stamp)))
-        edges = [(MAP, BASE, pose)]
         if odom:
-            edges = [
-                (MAP, ODOM, pose._replace(yaw=pose.yaw or 0.0).compose(odom.inverse())),
-                (ODOM, BASE, odom),
-            ]
             body = make("geometry_msgs/PoseWithCovariance", pose=pose_message(make, odom))
             header = header_message(make, stamp, ODOM)
             self.odom.publish(make("nav_msgs/Odometry", header=header, child_frame_id=BASE, pose=body))
-        transforms = [transform_message(make, stamp, *edge) for edge in edges]
+        transforms = [transform_message(make, stamp, *edge) for edge in moment.edges()]
         self.tf.publish(make("tf2_msgs/TFMessage", transforms=transforms))
         if sample:
             if sample.floor != self.floor and sample.floor in self.plans:

@@ -61,4 +61,4 @@ class SurveyFeed:
 
     def admit(self, new: Survey) -> Survey:
         started, self._started = self._started, True
-        return self.gate.admit(new, hold=started) if len(new) or new.slam_maps else new
+        return self.gate.admit(new, hold=started)

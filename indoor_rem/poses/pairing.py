@@ -6,6 +6,7 @@ Places come from header stamps alone. `now`, seconds on any steady clock, only s
 import math
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -19,7 +20,7 @@ __all__ = ["EXPLANATIONS", "Pairer", "PairingSettings"]
 
 HISTORY_S = limits.MAX_READING_AGE_S + 10
 SETTLE_S = 1.0  # scans and transforms show the same jump of the clock within this time
-PROBATION_S = 2.0  # a lag that lasts this long is a skewed clock
+PROBATION_S, STEADY_S = 2.0, 1.0  # a lag that lasts this long, and is this steady, is a skewed clock
 
 EXPLANATIONS = {
     "malformed": "a scan was malformed",
@@ -60,7 +61,7 @@ class Pairer:
         self._pose_frame = ""
         self._now = 0.0
         self._jumped_at = -math.inf
-        self._skewed = False  # the last verdict, which the last scans of a stream inherit
+        self._skews: dict[str, float] = {}  # of each receiver whose clock was found to be off
 
     @property
     def base_frame(self) -> str:
@@ -103,6 +104,8 @@ class Pairer:
         if now - self._jumped_at < SETTLE_S and lag > SETTLE_S:
             self.dropped["time_jump"] += 1  # still stamped by the clock as it was
             return
+        if abs(lag) <= self.settings.max_skew_s:
+            self._skews.pop(scan.receiver, None)
         went_back = scan.stamp < self._last_stamps.get(scan.receiver, -math.inf)
         self._last_stamps[scan.receiver] = scan.stamp
         floor = self.floor if floor is None else floor
@@ -160,19 +163,19 @@ class Pairer:
         ready: list[Waiting] = []
         still_waiting: list[Waiting] = []
         for index, waiting in enumerate(self.waiting):
-            overdue = final or self._now - waiting.arrival > self.settings.max_wait_s
-            skewed = self._is_skewed(index, overdue)
-            problem = "clock_skew" if skewed else self._problem(waiting, odometry)
+            waited = math.inf if final else self._now - waiting.arrival
+            skewed = self._is_skewed(index, waited)
             # After a scan that went back, the transforms may be about to do the same.
-            unsettled = any(
-                w.went_back and self._now - w.arrival < SETTLE_S for w in (waiting, *still_waiting)
-            )
-            if problem and (overdue or skewed):
-                self.dropped[problem] += 1
-            elif problem or skewed is None or (unsettled and not overdue):
-                still_waiting.append(waiting)
-            else:
+            if skewed is None or (waiting.went_back and waited < SETTLE_S):
+                still_waiting += self.waiting[index:]  # the later ones too, to keep their order
+                break
+            problem = "clock_skew" if skewed else self._problem(waiting, odometry)
+            if not problem:
                 ready.append(waiting)
+            elif skewed or waited > self.settings.max_wait_s:
+                self.dropped[problem] += 1
+            else:
+                still_waiting.append(waiting)
         self.waiting = still_waiting
         if odometry and ready:
             self._hold(ready, odometry)
@@ -192,17 +195,23 @@ class Pairer:
                 )
         return ""
 
-    def _is_skewed(self, index: int, overdue: bool) -> bool | None:
-        """A stream that is late falls behind and catches up; a skewed one keeps its lag. None: too soon."""
-        first = self.waiting[index]
+    def _is_skewed(self, index: int, waited_s: float) -> bool | None:
+        """A late stream falls behind and catches up; a skewed one keeps its lag. None: too soon to say."""
+        first, receiver = self.waiting[index], self.waiting[index].scan.receiver
         if abs(first.lag_s) <= self.settings.max_skew_s:
             return False
-        for later in self.waiting[index + 1 :]:
-            stamped, passed = later.moments[0] - first.moments[0], later.arrival - first.arrival
-            if later.scan.receiver == first.scan.receiver and stamped >= PROBATION_S:
-                self._skewed = passed > stamped / 2 and abs(later.lag_s - first.lag_s) < PROBATION_S / 4
-                return self._skewed
-        return self._skewed if overdue or self._now - first.arrival > 4 * PROBATION_S else None
+        if abs(first.lag_s - self._skews.get(receiver, math.inf)) < STEADY_S:
+            return True
+        for later in islice(self.waiting, index + 1, None):
+            if later.scan.receiver != receiver:
+                continue
+            if abs(later.lag_s - first.lag_s) >= STEADY_S:
+                first.lag_s = 0.0  # cleared for good, though the witness may leave first
+                return False
+            if later.arrival - first.arrival >= PROBATION_S:
+                self._skews[receiver] = first.lag_s
+                return True
+        return False if waited_s > 4 * PROBATION_S else None
 
     def _hold(self, ready: list[Waiting], odometry: Chain) -> None:
         motions = odometry.at([moment for waiting in ready for moment in waiting.moments])

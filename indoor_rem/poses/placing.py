@@ -6,7 +6,7 @@ SLAM often runs across the very Wi-Fi link whose failures we survey, so correcti
 import math
 from collections import Counter, deque
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +62,10 @@ class Placer:
         self._next_seq: Counter[tuple[str, str]] = Counter()
         self._last_correction: Pose | None = None
 
+    @property
+    def in_outage(self) -> bool:
+        return bool(self.held) and self.held[-1].stamp - self.held[0].stamp > OUTAGE_S
+
     def release(self, corrections: Chain | None, everything: bool = False) -> list[Sample]:
         """The samples that a later correction has reached, or that may wait no longer."""
         due = []
@@ -74,23 +78,12 @@ class Placer:
 
     def unfinished(self, corrections: Chain | None, everything: bool = False) -> Unfinished:
         """Samples that an outage is holding up, each once, placed by odometry for the time being."""
-        fresh = []
-        for held in reversed(self.held):
-            if held.key:
-                break
-            if (
-                everything
-                or self.held[-1].stamp - held.stamp > OUTAGE_S
-                or self._in_outage(held, corrections)
-            ):
-                fresh.append(held)
+        held_up = everything or self.in_outage
+        fresh = list(takewhile(lambda held: held.key is None, reversed(self.held))) if held_up else []
         result = Unfinished([], [])
         for sample, trusted in self._place(fresh[::-1], corrections):
             (result.reckoned if trusted else result.adrift).append(sample)
         return result
-
-    def _in_outage(self, held: Held, corrections: Chain | None) -> bool:
-        return corrections is not None and held.stamp - corrections.around(held.stamp)[0] > OUTAGE_S
 
     def _is_due(self, held: Held, corrections: Chain | None) -> bool:
         if held.odom is None or (corrections and corrections.around(held.stamp)[1] < math.inf):

@@ -11,6 +11,7 @@ from indoor_rem.poses.trajectory import Trajectory
 
 DISTINCT_S = 1e-4  # one robot cannot be in two places at one stamp, so equal stamps are moved this far apart
 BETWEEN_RUNS_S = 10.0
+MAP, ODOM, BASE = "map", "odom", "base_footprint"
 
 
 class Moment(NamedTuple):
@@ -18,6 +19,13 @@ class Moment(NamedTuple):
     pose: Pose
     odom: Pose | None
     sample: Sample | None  # None where only a reading was heard
+
+    def edges(self) -> list[tuple[str, str, Pose]]:
+        """Its transforms, as parent, child and pose."""
+        if self.odom is None:
+            return [(MAP, BASE, self.pose)]
+        correction = self.pose._replace(yaw=self.pose.yaw or 0.0).compose(self.odom.inverse())
+        return [(MAP, ODOM, correction), (ODOM, BASE, self.odom)]
 
 
 def timeline(survey: Survey) -> Iterator[Moment]:

@@ -124,9 +124,10 @@ def test_an_outage_of_slam_is_bridged_between_the_corrections_before_and_after()
     def drifted(t):
         return SHIFT._replace(x=SHIFT.x + 0.01 * t)
 
-    drive = Drive().go(10, slam=drifted).go(60, slam=None)
+    drive, reckoned = Drive().go(10, slam=drifted), []
+    for _ in range(60):
+        reckoned += drive.go(1, slam=None).pairer.unfinished().reckoned
     assert len(drive.samples) <= 52
-    reckoned = drive.pairer.unfinished().reckoned
     drive.go(5, slam=drifted)
     assert [sample.seq for sample in drive.samples] == list(range(375))
     assert {sample.seq for sample in reckoned} >= set(range(52, 350))

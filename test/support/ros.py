@@ -1,5 +1,6 @@
 """The installed nodes as separate processes, and a node in the test's own process to talk to them."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
-PATIENCE_S = 90  # only a failing test waits this long
+PATIENCE_S = 60  # only a failing test waits this long
 
 
 def node_command(executable, namespace="", remap=(), **parameters):
@@ -35,6 +36,7 @@ class Process(subprocess.Popen):
     def __init__(self, command, log, **options):
         self.log = log
         with log.open("w") as stream:
+            options.setdefault("env", os.environ | {"ROS_HOME": str(log.parent / "ros-home")})
             super().__init__(command, stdout=stream, stderr=subprocess.STDOUT, cwd=log.parent, **options)
 
     @property
