@@ -29,7 +29,7 @@ Key = tuple[str, int]  # run, floor
     help="Where the origin of the run that does not match lies in the others' frame: metres and radians.",
 )
 @click.option(
-    "--align-run", "runs", multiple=True, metavar="NAME", help="Move this run, and keep the others."
+    "--align-run", "to_move", multiple=True, metavar="NAME", help="Move this run, and keep the others."
 )
 @click.option("--align-floor", "floor", type=int, help="Move only what is on this floor.")
 @survey_options
@@ -37,7 +37,7 @@ def command(
     paths: tuple[Path, ...],
     output: Path,
     align: tuple[float, float, float] | None,
-    runs: tuple[str, ...],
+    to_move: tuple[str, ...],
     floor: int | None,
     inputs: Inputs,
 ) -> None:
@@ -50,7 +50,7 @@ def command(
 
     refuse_to_overwrite(output, paths)
     check_output(output)
-    if not align and (runs or floor is not None):
+    if not align and (to_move or floor is not None):
         raise RemError("--align-run and --align-floor say what --align X Y YAW moves; give that too")
     if align and not (
         abs(align[2]) <= math.tau + 0.01 and np.abs(align[:2]).max() <= limits.MAX_COORDINATE_M
@@ -58,20 +58,15 @@ def command(
         raise RemError(f"--align is {align}; give metres, metres, and radians up to a full turn")
     survey, original = inputs.loader.versions(paths)
     if align:
-        named = runs or inputs.loader.selection.runs
+        named = to_move or inputs.loader.selection.runs
         survey = _aligned(survey, _to_align(survey, named, floor), Pose(*align))
-    given = {
-        level: plan
-        for level, plan in inputs.floor_plans(survey).items()
-        if plan is not survey.floor_plans.get(level)
-    }
-    survey = replace(
-        survey, slam_maps=survey.slam_maps | {key: given[key[1]] for key in _keys(survey) if key[1] in given}
-    )
+    given = inputs.given_plans(survey)
+    plans = survey.slam_maps | {(run, level): given[level] for run, level in _keys(survey) if level in given}
+    survey = replace(survey, slam_maps=plans)
     save(survey, output, original)
     log.info("wrote %d samples to %s", len(survey), output)
     for reason in unmatched_runs(survey).values():
-        log.warning("it is stored, but in maps %s", reason)
+        log.warning("stored, but when mapping, %s", reason)
 
 
 def _keys(survey: Survey) -> list[Key]:

@@ -1,6 +1,7 @@
 """The options that say how to read a SURVEY, for every command that takes one."""
 
 import functools
+import logging
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ from indoor_rem.survey.selection import Selection
 if TYPE_CHECKING:
     from indoor_rem.survey.load import Loader
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -29,7 +32,11 @@ class Inputs:
         """The chosen samples, without the runs whose frame does not match the others."""
         from indoor_rem.locating.frames import without_unmatched_runs
 
-        return without_unmatched_runs(self.loader.load(paths))
+        return without_unmatched_runs(self.recorded(*paths))
+
+    def recorded(self, *paths: Path) -> Survey:
+        """The chosen samples, whatever their frames."""
+        return self.loader.load(paths)
 
     def scans(self, path: Path) -> list[Observation]:
         return self.loader.scans(path)
@@ -41,14 +48,21 @@ class Inputs:
 
     def floor_plans(self, survey: Survey) -> dict[int, FloorPlan]:
         """Those given with --floor-plan, else the survey's own SLAM maps."""
+        return survey.floor_plans | self.given_plans(survey)
+
+    def given_plans(self, survey: Survey) -> dict[int, FloorPlan]:
         from indoor_rem.survey.floor_plans import read_floor_plan
 
         floors = sorted(set(survey.samples["floor"].tolist()))
-        plans = survey.floor_plans
+        plans = {}
         for floor, path in self.plan_files.items():
             if floor is None and len(floors) > 1:
                 raise RemError(
                     f"the survey has floors {floors}; say which is meant, as in {floors[0]}={path}"
+                )
+            if floor is not None and floor not in floors:
+                log.warning(
+                    "the survey has nothing on floor %d, only on %s, so %s is not used", floor, floors, path
                 )
             plans[floors[0] if floor is None else floor] = read_floor_plan(path)
         return plans
@@ -70,7 +84,7 @@ def _moment(_: click.Context, option: click.Parameter, text: str | None) -> floa
     return moment
 
 
-def _columns(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+def _columns(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
     from indoor_rem.survey import columns
 
     renames = {}
@@ -83,7 +97,9 @@ def _columns(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> d
     return renames
 
 
-def _plan_files(_: click.Context, __: click.Parameter, words: tuple[str, ...]) -> dict[int | None, Path]:
+def _plan_files(
+    _context: click.Context, _option: click.Parameter, words: tuple[str, ...]
+) -> dict[int | None, Path]:
     files: dict[int | None, Path] = {}
     for word in words:
         number, _, name = word.partition("=")

@@ -22,7 +22,7 @@ FILLER_SHARE = 0.2  # one extreme value in this share of the cells is no measure
 
 def wide_levels(sheet: Sheet) -> tuple[list[str], np.ndarray]:
     """The APs' ids, and (rows, APs) in dBm with NaN where not heard."""
-    bssids = [name for name in sheet.columns if name not in KNOWN]
+    bssids = sorted(name for name in sheet.columns if name not in KNOWN or name == "rssi_dbm")
     if not bssids:
         sheet.fail("it has no levels; give a column for each AP, or the columns bssid and rssi_dbm")
     if len(bssids) > limits.MAX_APS:

@@ -14,7 +14,7 @@ from indoor_rem.core.scan import format_listened, parse_listened
 from indoor_rem.core.survey import READING_COLUMNS, SAMPLE_COLUMNS
 from indoor_rem.core.text import canonical_bssid
 from indoor_rem.survey.checks import require_motion
-from indoor_rem.survey.columns import KNOWN
+from indoor_rem.survey.columns import KNOWN, NUMERIC
 from indoor_rem.survey.identity import KEY, Versions, fingerprint
 from indoor_rem.survey.levels import long_levels, wide_levels
 from indoor_rem.survey.long_table import original_poses, slam_maps, with_edge_spaces
@@ -54,7 +54,10 @@ def _read(sheet: Sheet, placed: bool) -> Versions:
     if not len(sheet):
         sheet.fail("it has no rows below its header")
     rows = _sample_columns(sheet, placed)
-    versions = _long(sheet, rows, placed) if "bssid" in sheet or "rssi_dbm" in sheet else _wide(sheet, rows)
+    # One column of levels, and none that could name its AP, is a wide table of one AP.
+    one_ap = set(sheet.columns) <= {*NUMERIC, "run", "receiver"}
+    is_long = "bssid" in sheet or ("rssi_dbm" in sheet and not one_ap)
+    versions = _long(sheet, rows, placed) if is_long else _wide(sheet, rows)
     if "seq" not in sheet:
         numbers = pd.DataFrame(versions.current.samples[KEY]).groupby(KEY[:2]).cumcount()
         versions.current.samples["seq"] = versions.original.samples["seq"] = numbers
@@ -113,6 +116,8 @@ def _angles(sheet: Sheet, name: str) -> np.ndarray:
 
 def _wide(sheet: Sheet, samples: np.ndarray) -> Versions:
     bssids, levels = wide_levels(sheet)
+    if not KNOWN.intersection(sheet.columns) and (empty := np.isnan(levels).all(axis=1).sum()):
+        log.info("%s: %d empty rows are taken as scans that heard nothing", sheet.path, empty)
     row, column = np.nonzero(~np.isnan(levels))
     readings = np.zeros(len(row), READING_COLUMNS)
     readings["sample"], readings["bssid"], readings["ssid"] = row, np.array(bssids, object)[column], ""
@@ -127,6 +132,8 @@ def _wide(sheet: Sheet, samples: np.ndarray) -> Versions:
 
 def _long(sheet: Sheet, rows: np.ndarray, placed: bool) -> Versions:
     sheet.require("bssid", "rssi_dbm")
+    if unused := [name for name in sheet.columns if name not in KNOWN]:
+        log.warning("%s: not using the columns %s; --column can map them", sheet.path, ", ".join(unused[:8]))
     readings = np.zeros(len(sheet), READING_COLUMNS)
     readings["bssid"], readings["ssid"] = (
         sheet.text("bssid", canonical_bssid),

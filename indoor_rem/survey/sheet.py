@@ -24,6 +24,8 @@ NO_NUMBER = ["", "nan", "NaN", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None
 # Where a spreadsheet could start a formula. Some split a comma-separated file at semicolons.
 FORMULA_START = r"""(^|;){}(?=[\s"]*[=+\-@'])"""
 ISO_DATE = r"\d{4}[-/]\d\d?[-/]\d\d?([T ]\d.*)?"
+# Later releases are exact by default, and deprecate the option.
+EXACT_FLOATS = {"float_precision": "round_trip"} if re.match(r"[12]\.|3\.0", pd.__version__) else {}
 
 
 def read_text(path: Path) -> str:
@@ -56,10 +58,10 @@ class Sheet:
         self.path = path
         lines = read_text(path).split("\n")
         renames = {names.plain(theirs): ours for theirs, ours in (renames or {}).items()}
-        start, separator, header = self._find_header(lines, renames)
+        start, self._separator, header = self._find_header(lines, renames)
         parsed = [names.parse(cell, renames) for cell in header]
         self._units = dict(parsed)
-        self._frame = self._read_rows(lines, start, separator, [name for name, _ in parsed])
+        self._frame = self._read_rows(lines, start, [name for name, _ in parsed])
 
     def __len__(self) -> int:
         return len(self._frame)
@@ -79,7 +81,7 @@ class Sheet:
         if wrong.any():
             row = int(np.argmax(wrong))
             cell = self._frame[name].iloc[row]
-            shown = "empty" if pd.isna(cell) or cell == "" else repr(str(cell)[:40])
+            shown = "missing" if pd.isna(cell) or cell == "" else repr(str(cell)[:40])
             raise RemError(f"{self.path}, line {self._frame.index[row]}: {name} is {shown}; {why}")
 
     def require(self, *wanted: str) -> None:
@@ -122,9 +124,7 @@ class Sheet:
             self.refuse((np.isnan(times) & ~empty)[codes], name, "write seconds, or as 2026-05-17 14:30:00")
             return times[codes]
         cells = cells.str.replace(rf"(?i)(?<=\d) ?{self.unit(name) or names.unit_of(name)}$", "", regex=True)
-        if cells.str.contains(",").any() and cells.str.contains(".", regex=False).any():
-            grouped = cells.str.match(r"-?[1-9]\d{0,2}[.,]\d{3}(?!\d)").to_numpy()
-            self.refuse(grouped[codes], name, "the column has both . and , so this may be thousands")
+        self._refuse_thousands(name, cells, codes)
         cells = cells.str.replace(",", ".", regex=False).where(~empty, "nan")
         wrong = pd.to_numeric(cells, errors="coerce").isna().to_numpy() & ~empty
         self.refuse(wrong[codes], name, f"it must be a number{hint}")
@@ -149,6 +149,20 @@ class Sheet:
     def unit(self, name: str) -> str:
         """The unit that the header states, if any."""
         return self._units.get(name, "")
+
+    def _refuse_thousands(self, name: str, cells: pd.Series, codes: np.ndarray) -> None:
+        """1,234 has a decimal comma only where nothing speaks against that."""
+        commas = cells.str.contains(",").to_numpy()
+        grouped = cells.str.match(r"-?[1-9]\d{0,2}[.,]\d{3}(?!\d)").to_numpy()
+        both_marks = cells.str.contains(".", regex=False).any()
+        # As a frequency, 2,412 is the same either way: in MHz or in GHz.
+        if (
+            commas.any()
+            and name != "frequency_mhz"
+            and (both_marks or (self._separator == "," and grouped[commas].all()))
+        ):
+            suspect = grouped & commas if (grouped & commas).any() else grouped
+            self.refuse(suspect[codes], name, "that may be thousands or decimals; write it without grouping")
 
     def _scale(self, name: str) -> float:
         known = names.UNITS.get(names.unit_of(name), {})
@@ -176,11 +190,12 @@ class Sheet:
             self.fail("found no header; the first row must name the columns")
         return found
 
-    def _read_rows(self, lines: list[str], start: int, separator: str, header: list[str]) -> pd.DataFrame:
+    def _read_rows(self, lines: list[str], start: int, header: list[str]) -> pd.DataFrame:
         """A frame whose index is the line number."""
         for name, count in Counter(header).items():
             if count > 1 and name not in ("", names.IGNORE):
                 self.fail(f"{count} columns stand for {name}; remove one, or use --column ignore=NAME")
+        separator = self._separator
         full, blank = lines[start].count(separator), " \t".replace(separator, "") + " \x1a"
         rows = {
             number: line
@@ -208,8 +223,8 @@ class Sheet:
                 keep_default_na=False,
                 skipinitialspace=True,
                 skip_blank_lines=False,
-                float_precision="round_trip",
                 low_memory=False,
+                **EXACT_FLOATS,
             )
         except pd.errors.ParserError:
             self.fail("a quotation mark is never closed")

@@ -52,12 +52,12 @@ def read_access_points(path: Path | str) -> dict[str, AccessPoint]:
             bssids,
             zip(x.tolist(), y.tolist(), strict=True),
             np.nan_to_num(floor),
-            sheet.text("name"),
+            sheet.text("name", lambda name: printable(" ".join(name.split()))),
             strict=True,
         )
     ]
-    by_bssid = {ap.bssid: ap for ap in listed}
-    differs = np.array([ap != by_bssid[ap.bssid] for ap in listed], bool)
+    by_bssid = {ap.bssid: ap for ap in listed if ap.position or ap.name}
+    differs = np.array([ap != by_bssid.get(ap.bssid, ap) for ap in listed], bool)
     sheet.refuse(differs, key, "a later row says otherwise about the same AP")
     return by_bssid
 

@@ -14,7 +14,7 @@ LAYOUT = "a TUM line has 8 numbers: stamp x y z qx qy qz qw"
 
 
 def read_tum(path: Path) -> Trajectory:
-    rows = []
+    rows: list[list[float]] = []
     for number, line in enumerate(read_text(path).split("\n"), 1):
         line = line.partition("#")[0].strip()
         if not line or (not rows and line[0].isalpha()):  # a header

@@ -33,8 +33,9 @@ def read_bag(path: Path, settings: BagSettings = AS_RECORDED) -> Versions:
         for _, sample in samples:
             current.setdefault(_key(sample), sample)
         for key, end in {(sample.run, sample.floor): time for time, sample in samples}.items():
-            finished = other and other.slam_map(namespace, math.inf)
-            if plan := finished or bag.slam_map(namespace, end):
+            frame = settings.pairing.map_frame
+            finished = other and other.slam_map(namespace, frame, math.inf)
+            if plan := finished or bag.slam_map(namespace, frame, end):
                 plans[key] = plan
 
     for topic in bag.named(ORIGINAL, cdr.DIAGNOSTICS):
@@ -45,10 +46,12 @@ def read_bag(path: Path, settings: BagSettings = AS_RECORDED) -> Versions:
             original = {_key(sample): sample for _, sample in samples} | original
             samples = _posed_again(bag, namespace, samples, settings, other)
         keep(namespace, samples)
-    sampled = {sample.scan.receiver for sample in current.values()}
+    sampled = {_namespace(topic) for topic in bag.named(SAMPLE, cdr.DIAGNOSTICS) if current}
+    known = {(sample.scan.receiver, sample.scan.stamp) for sample in current.values()}
     for topic in _scan_topics(bag, settings):
-        first = next(bag.read(topic, read_scan), None)
-        if first and first[1].receiver not in sampled:
+        # A fleet's samples may all be on one topic, outside the robots' namespaces.
+        shared = known and any((scan.receiver, scan.stamp) in known for _, scan in bag.read(topic, read_scan))
+        if not shared and _namespace(topic) not in sampled:
             keep(_namespace(topic), _paired(bag, topic, settings, other))
     if not current:
         raise _no_scans(bag, settings)
@@ -105,12 +108,13 @@ def _posed_again(
     settings: BagSettings,
     other: Recording | None,
 ) -> list[tuple[float, Sample]]:
-    """They keep their runs, numbers and floors; and their old poses, where there is no new one."""
+    """They keep run, number and floor. One with no new pose goes, as its old one is in another frame."""
     scans = [(time, Heard(sample.scan)) for time, sample in samples]
     found = {id(new.scan): new for _, new in _pair(bag, namespace, scans, settings, other)}
     return [
-        (time, old._replace(pose=new.pose, places=new.places) if (new := found.get(id(old.scan))) else old)
+        (time, old._replace(pose=new.pose, places=new.places))
         for time, old in samples
+        if (new := found.get(id(old.scan)))
     ]
 
 

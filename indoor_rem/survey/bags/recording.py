@@ -66,11 +66,13 @@ class Recording:
             self._transforms[topic] = [(time, each) for time, several in messages for each in several]
         return self._transforms[topic]
 
-    def slam_map(self, namespace: str, time: float) -> FloorPlan | None:
-        """The map that was current at that time, or else the first."""
+    def slam_map(self, namespace: str, frame: str, time: float) -> FloorPlan | None:
+        """The map that was current at that time, or else the first; if it is in that frame."""
         if topic := self.nearest(namespace, MAP, cdr.GRID):
             maps = self.messages[topic]
-            return self._plan(next((data for sent, data in reversed(maps) if sent <= time), maps[0][1]))
+            return self._plan(
+                next((data for sent, data in reversed(maps) if sent <= time), maps[0][1]), frame
+            )
         return None
 
     def labelled_maps(self) -> dict[tuple[str, int], FloorPlan]:
@@ -126,9 +128,10 @@ class Recording:
             example = printable(faults.most_common(1)[0][0])
             log.warning("%s: left out %d malformed on %s: %s", self.path, faults.total(), topic.name, example)
 
-    def _plan(self, data: bytes) -> FloorPlan | None:
+    def _plan(self, data: bytes, frame: str = "") -> FloorPlan | None:
         try:
-            return read_floor_plan(cdr.decode(data, cdr.GRID))
+            grid = cdr.decode(data, cdr.GRID)
+            return read_floor_plan(grid) if (grid.header.frame_id or frame).endswith(frame) else None
         except RemError as error:
             log.warning("%s: its SLAM map is left out: %s", self.path, error)
             return None

@@ -29,7 +29,13 @@ MCAP_MAGIC, ZSTD_MAGIC = b"\x89MCAP0\r\n", b"\x28\xb5\x2f\xfd"
 SCHEMA, CHANNEL, MESSAGE, CHUNK, DATA_END = 0x03, 0x04, 0x05, 0x06, 0x0F  # MCAP's record types
 RECORD_HEAD, MESSAGE_HEAD, CHUNK_HEAD = struct.Struct("<BQ"), struct.Struct("<HIQQ"), struct.Struct("<QQQII")
 MAX_RECORD_BYTES = 2**30
-DAMAGE = (struct.error, EOFError, RuntimeError, zstandard.ZstdError, sqlite3.DatabaseError)
+DAMAGE = (
+    struct.error,
+    EOFError,
+    RuntimeError,
+    UnicodeDecodeError,
+    sqlite3.DatabaseError,
+)  # lz4 raises the third
 
 
 class Topic(NamedTuple):
@@ -84,11 +90,13 @@ class Storage:
         mode = "mode=ro" if Path(f"{file}-wal").exists() else "immutable=1"
         with closing(sqlite3.connect(f"{file.resolve().as_uri()}?{mode}", uri=True)) as database:
             database.execute("PRAGMA writable_schema = ON")  # or a file shorter than it claims is refused
-            for row in database.execute("SELECT id, name, type FROM topics").fetchall():
-                self._meet(*row)
+            for channel, name, kind in database.execute("SELECT id, name, type FROM topics").fetchall():
+                self._meet(channel, str(name), str(kind))
             wanted = ", ".join("?" * len(self._channels))
             query = f"SELECT topic_id, timestamp, data FROM messages WHERE topic_id IN ({wanted}) ORDER BY id"
             for channel, time, data in database.execute(query, list(self._channels)):
+                if channel not in self._channels or not (isinstance(time, int) and isinstance(data, bytes)):
+                    raise EOFError("a row is no message")
                 yield self._channels[channel], time, data
 
     def _mcap(self, stream: IO[bytes], end: int | None = None) -> Iterator[Message]:
@@ -125,11 +133,13 @@ class Storage:
             return  # its records follow like any others, so camera images need not even be read
         if compression not in UNPACK or max(size, stored) > MAX_RECORD_BYTES:
             raise EOFError("a chunk's header makes no sense")
-        records = UNPACK[compression](stream.read(stored), size)
-        if checksum and len(records) == size and zlib.crc32(records) != checksum:
-            log.warning("%s has a damaged chunk, which is left out", self.path)
-        else:
+        try:
+            records = UNPACK[compression](stream.read(stored), size)
+            if checksum and len(records) == size and zlib.crc32(records) != checksum:
+                raise EOFError("its checksum is wrong")
             yield from self._mcap(io.BytesIO(records), size)
+        except DAMAGE as error:  # the next chunk may be whole
+            log.warning("%s has a damaged chunk (%s), whose rest is left out", self.path, error)
 
 
 def _files(path: Path) -> list[Path]:
@@ -171,10 +181,13 @@ def _string(body: bytes, start: int) -> str:
     return body[start + 4 : start + 4 + length].decode(errors="replace")
 
 
-def _unzstd(data: bytes, size: int | None = None) -> bytes:
-    """As much as is there, up to `size`."""
-    size = zstandard.frame_content_size(data) if size is None else size
-    return zstandard.ZstdDecompressor().stream_reader(data).read(min(size, MAX_RECORD_BYTES))
+def _unzstd(data: bytes, size: int = MAX_RECORD_BYTES) -> bytes:
+    """As much as can be read, up to `size`."""
+    reader, unpacked = zstandard.ZstdDecompressor().stream_reader(data), io.BytesIO()
+    with suppress(zstandard.ZstdError):
+        while unpacked.tell() < size and unpacked.write(reader.read(zstandard.BLOCKSIZE_MAX)):
+            pass
+    return unpacked.getvalue()
 
 
 UNPACK: dict[str, Callable[[bytes, int], bytes]] = {

@@ -4,25 +4,27 @@ import json
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from indoor_rem.core import RemError
+from indoor_rem.core import Pose, RemError
+from indoor_rem.messages.common import transform_message
 from indoor_rem.messages.grids import grid_message
 from indoor_rem.messages.scans import sample_message, scan_message
+from indoor_rem.poses.timeline import Moment, timeline
 from indoor_rem.survey.bags import cdr
 from indoor_rem.survey.bags.settings import MAP, MAP_LABEL, ORIGINAL, SAMPLE, SCAN
 from indoor_rem.survey.identity import Versions
 from indoor_rem.survey.output import atomically
 
-METADATA_VERSION = 8  # the last whose QoS profiles Humble can read
+METADATA_VERSION: Final = 8  # the last whose QoS profiles Humble can read
 FOREVER = QosTime(9223372036, 854775807)  # as rosbag2 writes it
-LONGEST_PAUSE_S, UNTIMED_STEP_S = 10.0, 0.1
-# The depth of each topic, and whether it is latched, as the nodes publish them.
-QOS = {SAMPLE: (3000, True), SCAN: (500, False), MAP: (1, True), MAP_LABEL: (1, True), ORIGINAL: (3000, True)}
+LONGEST_PAUSE_S = 10.0  # a player would wait out the nights between drives
+LATCHED_DEPTHS = {SAMPLE: 3000, ORIGINAL: 3000, MAP: 1, MAP_LABEL: 1}
+OTHER_DEPTH = 500
 
 
 def write_bag(versions: Versions, path: Path) -> None:
@@ -52,28 +54,37 @@ def _write(versions: Versions, folder: Path, plugin: StoragePlugin) -> None:
 
 
 def _messages(versions: Versions) -> Iterator[tuple[str, int, Any]]:
-    survey, moved = versions.current, versions.moved
-    originals = iter(versions.original.select(moved))
-    unsent = dict(survey.slam_maps)
-    for sample, time, was_moved in zip(survey, _record_times(survey.samples["stamp"]), moved, strict=True):
-        if plan := unsent.pop((sample.run, sample.floor), None):
-            yield MAP, time, grid_message(cdr.make, plan, sample.scan.stamp or 0.0, "map")
-            yield MAP_LABEL, time, cdr.make("std_msgs/String", data=json.dumps([sample.run, sample.floor]))
-        yield SCAN, time, scan_message(cdr.make, sample.scan, sample.run, sample.floor)
-        yield SAMPLE, time, sample_message(cdr.make, sample)
-        if was_moved:
-            yield ORIGINAL, time, sample_message(cdr.make, next(originals))
+    """The samples, exactly; and beside them the scans and tf that pose_sync would pair into the same."""
+    samples = zip(versions.current, versions.moved, strict=True)
+    originals = iter(versions.original.select(versions.moved))
+    unsent = dict(versions.current.slam_maps)
+    time, last = 0, None
+    for moment in timeline(versions.current):
+        step = moment.stamp if last is None else min(moment.stamp - last, LONGEST_PAUSE_S)
+        time, last = time + max(round(step * 1e9), 1), moment.stamp
+        transforms = [transform_message(cdr.make, moment.stamp, *edge) for edge in _edges(moment)]
+        yield "/tf", time, cdr.make("tf2_msgs/TFMessage", transforms=transforms)
+        if heard := moment.sample:
+            sample, was_moved = next(samples)
+            if plan := unsent.pop((sample.run, sample.floor), None):
+                label = json.dumps([sample.run, sample.floor])
+                yield MAP, time, grid_message(cdr.make, plan, moment.stamp, "map")
+                yield MAP_LABEL, time, cdr.make("std_msgs/String", data=label)
+            yield SCAN, time, scan_message(cdr.make, heard.scan, heard.run, heard.floor)
+            yield SAMPLE, time, sample_message(cdr.make, sample)
+            if was_moved:
+                yield ORIGINAL, time, sample_message(cdr.make, next(originals))
 
 
-def _record_times(stamps: np.ndarray) -> list[int]:
-    """Nanoseconds that follow the stamps, but keep the order and skip the nights between drives."""
-    steps = np.clip(np.nan_to_num(np.diff(stamps), nan=UNTIMED_STEP_S), 1e-6, LONGEST_PAUSE_S)
-    start = max(round(float(np.nan_to_num(stamps[0])) * 1e9), 1)
-    return np.cumsum([start, *np.rint(steps * 1e9).astype(np.int64)]).tolist()
+def _edges(moment: Moment) -> list[tuple[str, str, Pose]]:
+    if moment.odom is None:
+        return [("map", "base_footprint", moment.pose)]
+    correction = moment.pose.compose(moment.odom.inverse())
+    return [("map", "odom", correction), ("odom", "base_footprint", moment.odom)]
 
 
 def _qos(topic: str) -> Qos:
-    depth, latched = QOS[topic]
-    durability = QosDurability.TRANSIENT_LOCAL if latched else QosDurability.VOLATILE
+    depth = LATCHED_DEPTHS.get(topic, OTHER_DEPTH)
+    durability = QosDurability.TRANSIENT_LOCAL if topic in LATCHED_DEPTHS else QosDurability.VOLATILE
     delivery = QosHistory.KEEP_LAST, depth, QosReliability.RELIABLE, durability
     return Qos(*delivery, FOREVER, FOREVER, QosLiveliness.AUTOMATIC, FOREVER, False)
