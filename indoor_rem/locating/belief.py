@@ -1,9 +1,15 @@
 """From weighted hypotheses to one estimate."""
 
+import math
+
 import numpy as np
 
 from indoor_rem.core import Pose
+from indoor_rem.locating.ground import Ground
 from indoor_rem.locating.localizer import UNKNOWN_YAW_VARIANCE, Estimate
+
+CHI_SQUARE_95 = 5.991  # in two dimensions
+NEGLIGIBLE = 1e-5  # of the greatest weight
 
 
 def normalized(log_weights: np.ndarray) -> np.ndarray:
@@ -11,19 +17,41 @@ def normalized(log_weights: np.ndarray) -> np.ndarray:
     return weights / weights.sum()
 
 
-def summarize(xy, floors, weights, blur, known_aps) -> Estimate:
-    lowest = floors.min()
-    floor = int(np.bincount(floors - lowest, weights).argmax() + lowest)
-    likely = weights > 1e-4 * weights.max()
-    xy, weights = xy[likely], weights[likely] / weights[likely].sum()
-    centre = weights @ xy
-    for _ in range(10):
-        pull = weights / np.sqrt(((xy - centre) ** 2).sum(axis=1) + blur**2)
-        centre = pull @ xy / pull.sum()
+def draw(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Indices in proportion to `weights`, by systematic sampling."""
+    return np.searchsorted(np.cumsum(weights)[:-1], (np.arange(count) + rng.random()) / count)
+
+
+def summarize(
+    xy: np.ndarray, floors: np.ndarray, weights: np.ndarray, blur: float, ground: Ground, known_aps: int
+) -> Estimate:
+    """The likeliest floor, and on it the free position with the least expected error.
+
+    `blur` is the std, in metres on each axis, of the error that the hypotheses cannot show.
+    """
+    likely = weights > NEGLIGIBLE * weights.max()
+    xy, floors, weights = xy[likely], floors[likely], weights[likely] / weights[likely].sum()
+    floor = int(np.bincount(floors - floors.min(), weights).argmax() + floors.min())
+    here = floors == floor
+    centre = _geometric_median(xy[here], weights[here])
+    if ground.floor_plans and ground.is_blocked(centre[None], np.array([floor]))[0]:
+        free = xy[here & ~ground.is_blocked(xy, floors)]
+        centre = free[np.hypot(*(free - centre).T).argmin()] if len(free) else centre
     away = xy - centre
     covariance = np.diag([blur**2, blur**2, UNKNOWN_YAW_VARIANCE])
     covariance[:2, :2] += (away.T * weights) @ away
-    squared = (away**2).sum(axis=1)
-    order = np.argsort(squared)
-    radius = np.sqrt(squared[order[np.searchsorted(np.cumsum(weights[order]), 0.95)]] + 6 * blur**2)
-    return Estimate(Pose(*centre.tolist()), floor, covariance, float(radius), known_aps)
+    distances = np.hypot(*away.T)
+    order = np.argsort(distances)
+    spread = distances[order[np.searchsorted(np.cumsum(weights[order]), 0.95)]]
+    radius = math.sqrt(spread**2 + CHI_SQUARE_95 * blur**2)
+    return Estimate(Pose(*centre.tolist()), floor, covariance, radius, known_aps)
+
+
+def _geometric_median(xy: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """By Weiszfeld's iteration. Unlike the mean, it does not settle between two rival places."""
+    x, y = xy.T.copy()
+    centre = weights @ xy / weights.sum()
+    for _ in range(8):
+        pull = weights / np.sqrt((x - centre[0]) ** 2 + (y - centre[1]) ** 2 + 0.1)
+        centre = pull @ xy / pull.sum()
+    return centre

@@ -4,15 +4,25 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from indoor_rem.core import AccessPoint, FloorPlan, Survey
-from indoor_rem.locating.ground import Ground
+from indoor_rem.core import AccessPoint, FloorPlan, RemError, Survey
+from indoor_rem.core.grid import SILENT_DBM
+from indoor_rem.locating.ground import USUAL_PLACES, Ground
+from indoor_rem.mapping.arrays import with_room
 from indoor_rem.mapping.radio_map import RadioMap
 
-MAX_HEARD = 0.9  # any AP may be missed or switched off
+MAX_PLACES = 25_000
+MAX_ENTRIES = 20_000_000  # of (AP, place), 16 bytes each
+MAX_HEARD = 0.9  # any AP may be missed, or switched off
+NEVER_HEARD = np.array([[SILENT_DBM], [0.1], [0.0], [0.0]])
+PLACES_A_CALL = 2_000  # bounds the memory of a prediction
+
+ROOM_TO_GROW = 1.5  # the lattice is laid anew once it has grown by this much
+REFRESH_PLACES, REFRESH_PLACES_A_SAMPLE = 100, 10  # predicted again by one `learn`, beside any new ones
+TOUCHED_M, TOUCHED_STALENESS = 2.0, 100.0  # places this near a new sample go to the front of the queue
 
 
 class Fingerprints:
-    """`dbm`, `sharpness` (1 / std), `heard` and `log_silent`, each [AP, place]."""
+    """Tables over [AP, place]; `rows` gives each BSSID's row, which never changes."""
 
     def __init__(
         self,
@@ -21,28 +31,83 @@ class Fingerprints:
         ap_positions: Mapping[str, AccessPoint] | None,
         seed: int,
     ) -> None:
-        self._floor_plans = dict(floor_plans or {})
         self._map = RadioMap(survey, ap_positions=ap_positions, seed=seed)
-        self._samples = len(survey)
-        self._tabulate()
+        self._floor_plans = dict(floor_plans or {})
+        # The survey's own SLAM maps grow with it; any other plan stays as it was given.
+        own = survey.floor_plans
+        self._fixed_floors = {
+            floor for floor, plan in self._floor_plans.items() if plan is not own.get(floor)
+        }
+        self.rows: dict[str, int] = {}
+        self._list_aps()
+        if not self.rows:
+            raise RemError("the survey has heard no AP, so there is nothing to locate by")
+        self._lay_out()
+
+    def levels(self, rows: np.ndarray, places: np.ndarray | None = None) -> list[np.ndarray]:
+        """The dBm, 1 / std and chance of being heard of those APs, at every place or at `places`.
+
+        `places` has one row for all the APs, or a row for each.
+        """
+        if places is None:
+            return [self._table[rows, layer, : len(self.ground)] for layer in range(3)]
+        _, layers, width = self._table.shape
+        flat = rows[:, None] * (layers * width) + places
+        return [self._table.ravel()[layer * width :].take(flat) for layer in range(3)]
+
+    @property
+    def log_silent(self) -> np.ndarray:
+        """[AP, place]: the log of the chance that a scan of its channel misses it."""
+        return self._table[: len(self.rows), 3, : len(self.ground)]
 
     def learn(self, survey: Survey) -> None:
+        """Costs in proportion to the new samples: the places next to them first, then the stalest."""
+        slam_maps = {floor: plan for (_, floor), plan in survey.slam_maps.items()}
+        self._floor_plans.update({f: plan for f, plan in slam_maps.items() if f not in self._fixed_floors})
+        if not len(survey):
+            return
         self._map.add(survey)
-        self._samples += len(survey)
-        if self._samples > 1.1 * self._tabulated:
-            self._tabulate()
+        self._list_aps()
+        ground = self.ground
+        ground.grow(self._surveyed())
+        if len(ground) > self._table.shape[2] or len(ground) > ROOM_TO_GROW * self._most_places():
+            self._lay_out()
+            return
+        self._table = with_room(self._table, len(self.rows), NEVER_HEARD)
+        new = len(ground) - len(self._staleness)
+        self._staleness = np.append(self._staleness + 1, np.full(new, np.inf))
+        is_placed = np.isfinite(survey.positions).all(axis=1)
+        touched = ground.within(TOUCHED_M, survey.positions[is_placed], survey.samples["floor"][is_placed])
+        self._staleness[touched] += TOUCHED_STALENESS
+        count = new + REFRESH_PLACES + REFRESH_PLACES_A_SAMPLE * len(survey)
+        self._predict(np.argsort(-self._staleness, kind="stable")[:count])
 
-    def _tabulate(self) -> None:
-        self._tabulated = self._samples
-        surveyed = {floor: self._map.sample_positions(floor) for floor in self._map.floors}
-        self.ground = Ground(surveyed, self._floor_plans)
+    def _list_aps(self) -> None:
         aps = self._map.aps
-        self.rows = {bssid: row for row, bssid in enumerate(aps)}
-        self.frequencies = np.array([ap.frequency_mhz for ap in aps.values()])
-        table = np.empty((4, len(aps), len(self.ground)), np.float32)
-        for floor in surveyed:
-            places = np.flatnonzero(self.ground.floors == floor)
-            dbm, std, heard = self._map.predict(self.ground.xy[places], floor, list(aps))
-            heard = heard * MAX_HEARD
-            table[:, :, places] = dbm.T, 1 / std.T, heard.T, np.log1p(-heard.T)
-        self.dbm, self.sharpness, self.heard, self.log_silent = table
+        for bssid in aps:
+            self.rows.setdefault(bssid, len(self.rows))
+        self.frequencies = np.array([aps[bssid].frequency_mhz for bssid in self.rows])
+
+    def _surveyed(self) -> dict[int, np.ndarray]:
+        return {floor: self._map.sample_positions(floor) for floor in self._map.floors}
+
+    def _most_places(self) -> int:
+        return min(MAX_PLACES, MAX_ENTRIES // len(self.rows))
+
+    def _lay_out(self) -> None:
+        self.ground = Ground(self._surveyed(), self._floor_plans, self._most_places())
+        room = max(len(self.ground), min(USUAL_PLACES, self._most_places()))
+        self._table = np.empty((len(self.rows), 4, int(ROOM_TO_GROW * room)), np.float32)
+        self._staleness = np.zeros(len(self.ground))
+        self._predict(np.arange(len(self.ground)))
+
+    def _predict(self, places: np.ndarray) -> None:
+        self._staleness[places] = 0
+        floors = self.ground.floors[places]
+        for floor in np.unique(floors).tolist():
+            here = places[floors == floor]
+            for part in np.array_split(here, len(here) // PLACES_A_CALL + 1):
+                dbm, std, heard = self._map.predict(self.ground.xy[part], floor, list(self.rows))
+                heard = heard * MAX_HEARD
+                for layer, values in enumerate([dbm, 1 / std, heard, np.log1p(-heard)]):
+                    self._table[: len(self.rows), layer, part] = values.T

@@ -7,88 +7,111 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from indoor_rem.core import FloorPlan
-from indoor_rem.core.grid import FREE
+from indoor_rem.core.grid import FREE, OCCUPIED, UNKNOWN
 
-MAX_PLACES = 6_000  # bounds the cost of a scan; larger sites get a wider lattice
-FINEST_SPACING_M = 0.2
+USUAL_PLACES = 5_000  # a scan costs in proportion, so there are more only where they would be too far apart
+FINE_M, COARSE_M = 0.2, 0.8  # the lattice's spacing
 MARGIN_M = 2.0  # how far beside the surveyed ground there are places
 LANE_M = 0.3  # two drives along one route differ by about this much
 OFF_ROUTE = 0.02  # the density of receivers off the surveyed ground, as a share of that on it
-FLOOR_HEIGHT = 1e8  # keeps floors apart in one search tree
-
-
-def stack(xy: np.ndarray, floors: np.ndarray | int) -> np.ndarray:
-    return np.column_stack([xy, np.broadcast_to(floors, len(xy)) * FLOOR_HEIGHT])
+IN_WALL = 0.02  # and outside the floor plan's free space: doors open and furniture moves
+STOREY = 1e8  # a height that keeps floors apart in one search tree
 
 
 class Ground:
-    """Places keep their index as the survey grows, until the lattice is `overgrown`."""
+    """`xy`, `floors` and `log_prior` have a row for each place, which it keeps as the survey grows."""
 
-    def __init__(self, surveyed: Mapping[int, np.ndarray], floor_plans: Mapping[int, FloorPlan]) -> None:
+    def __init__(
+        self, surveyed: Mapping[int, np.ndarray], floor_plans: Mapping[int, FloorPlan], most_places: int
+    ) -> None:
         self.floor_plans = floor_plans
         self._set_surveyed(surveyed)
-        self.spacing = FINEST_SPACING_M
+        self.spacing = max(FINE_M, self.lane / 2)
         while True:
             self._nodes = self._lattice_near(self._surveyed.data)
-            if len(self._nodes) <= MAX_PLACES:
+            is_coarse = self.spacing >= max(COARSE_M, self.lane / 2)
+            excess = len(self) / (most_places if is_coarse else min(USUAL_PLACES, most_places))
+            if excess <= 1 or self.spacing > STOREY / 2:
                 break
-            self.spacing *= max(1.1, math.sqrt(len(self._nodes) / MAX_PLACES))
+            self.spacing *= min(max(math.sqrt(excess), 1.05), 1.5)
         self._index()
 
     def __len__(self) -> int:
         return len(self._nodes)
 
-    @property
-    def overgrown(self) -> bool:
-        return len(self) > 1.5 * MAX_PLACES
-
-    def grow(self, surveyed: Mapping[int, np.ndarray], xy: np.ndarray, floors: np.ndarray) -> None:
+    def grow(self, surveyed: Mapping[int, np.ndarray]) -> None:
+        """Add places around whatever part of `surveyed` is new."""
+        before = self._surveyed
         self._set_surveyed(surveyed)
-        nodes = self._lattice_near(stack(xy, floors))
-        is_new = self._places.query(stack(nodes[:, :2] * self.spacing, nodes[:, 2]))[0] > self.spacing / 2
-        self._nodes = np.concatenate([self._nodes, nodes[is_new]])
+        points = self._surveyed.data
+        points = points[before.query(points)[0] > 0]
+        if len(points):
+            nodes = self._lattice_near(points)
+            gaps = self._places.query(self._metres(nodes))[0]
+            self._nodes = np.concatenate([self._nodes, nodes[gaps > self.spacing / 2]])
         self._index()
 
-    def nearest(self, xy: np.ndarray, floors: np.ndarray | int) -> np.ndarray:
-        return self._places.query(stack(xy, floors))[1]
+    def nearest(self, xy: np.ndarray, floors: np.ndarray) -> np.ndarray:
+        """The place that stands for each point."""
+        nodes, inverse = _distinct(self._node_at(_stacked(xy, floors)))
+        return self._places.query(self._metres(nodes))[1][inverse]
 
-    def distance(self, xy: np.ndarray, floors: np.ndarray | int) -> np.ndarray:
-        return self._surveyed.query(stack(xy, floors))[0]
+    def within(self, radius: float, xy: np.ndarray, floors: np.ndarray) -> np.ndarray:
+        """For each place: is it that near any of the points?"""
+        return cKDTree(_stacked(xy, floors)).query(self._places.data, distance_upper_bound=radius)[0] < radius
 
-    def on_route(self, distance: np.ndarray) -> np.ndarray:
+    def on_route(self, xy: np.ndarray, floors: np.ndarray) -> np.ndarray:
+        """1 on the surveyed ground, falling to 0 a few lanes beside it."""
+        distance = self._surveyed.query(_stacked(xy, floors), distance_upper_bound=5 * self.lane)[0]
         return np.exp(-0.5 * (distance / self.lane) ** 2)
 
     def is_blocked(self, xy: np.ndarray, floors: np.ndarray) -> np.ndarray:
-        blocked = np.zeros(len(xy), bool)
+        """Outside free space. What the plan does not know is free where the survey has been."""
+        cells = np.full(len(xy), FREE)
         for floor, plan in self.floor_plans.items():
-            here = floors == floor
-            blocked[here] = plan.at(xy[here], FREE) != FREE
+            cells[floors == floor] = plan.at(xy[floors == floor], UNKNOWN)
+        blocked, unknown = cells == OCCUPIED, cells == UNKNOWN
+        blocked[unknown] = self.on_route(xy[unknown], floors[unknown]) < 0.5
         return blocked
 
     def _set_surveyed(self, surveyed: Mapping[int, np.ndarray]) -> None:
-        points = np.concatenate([stack(xy, floor) for floor, xy in surveyed.items()])
+        points = np.concatenate([_stacked(xy, floor) for floor, xy in surveyed.items()])
         self._surveyed = cKDTree(points)
+        # A survey taken at spots some metres apart stands for the ground between them too.
         gaps = self._surveyed.query(points[:: len(points) // 500 + 1], k=[3])[0]
-        gaps = gaps[gaps < FLOOR_HEIGHT]
-        self.gap = float(np.median(gaps)) if len(gaps) else 0.0
-        self.lane = max(LANE_M, self.gap / 2)
+        gaps = gaps[gaps < STOREY]
+        self.lane = max(LANE_M, float(np.median(gaps)) / 2 if len(gaps) else 0.0)
 
     def _lattice_near(self, points: np.ndarray) -> np.ndarray:
-        nodes = np.unique(np.rint(points / (self.spacing, self.spacing, FLOOR_HEIGHT)).astype(int), axis=0)
-        reach = round(MARGIN_M / self.spacing)
+        reach = round(max(MARGIN_M, 2.5 * self.lane) / self.spacing)
         steps = np.mgrid[-reach : reach + 1, -reach : reach + 1, :1].reshape(3, -1).T
         steps = steps[np.hypot(steps[:, 0], steps[:, 1]) <= reach + 0.5]
-        nodes = (nodes[:, None] + steps).reshape(-1, 3)
-        low = nodes.min(axis=0)
-        shape = np.ptp(nodes, axis=0) + 1
-        keys = np.unique(np.ravel_multi_index((nodes - low).T, shape))
-        return np.column_stack(np.unravel_index(keys, shape)) + low
+        centres = _distinct(self._node_at(points))[0]
+        return _distinct((centres[:, None] + steps).reshape(-1, 3))[0]
+
+    def _node_at(self, points: np.ndarray) -> np.ndarray:
+        return np.rint(points / (self.spacing, self.spacing, STOREY)).astype(np.int64)
+
+    def _metres(self, nodes: np.ndarray) -> np.ndarray:
+        return nodes * (self.spacing, self.spacing, STOREY)
 
     def _index(self) -> None:
-        self.xy = self._nodes[:, :2] * self.spacing
-        self.floors = self._nodes[:, 2]
-        self._places = cKDTree(stack(self.xy, self.floors))
-        self.distances = self.distance(self.xy, self.floors)
-        prior = self.on_route(np.maximum(self.distances - self.spacing / 4, 0)) + OFF_ROUTE
-        prior[self.is_blocked(self.xy, self.floors)] *= 0.05
+        self.xy, self.floors = self._nodes[:, :2] * self.spacing, self._nodes[:, 2]
+        self._places = cKDTree(self._metres(self._nodes))
+        prior = self.on_route(self.xy, self.floors) + OFF_ROUTE
+        prior[self.is_blocked(self.xy, self.floors)] *= IN_WALL
         self.log_prior = np.log(prior / prior.sum())
+
+
+def _stacked(xy: np.ndarray, floors: np.ndarray | int) -> np.ndarray:
+    return np.column_stack([xy, np.broadcast_to(floors, len(xy)) * STOREY])
+
+
+def _distinct(nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """np.unique over rows, with the inverse, and ten times quicker."""
+    order = np.lexsort(nodes.T)
+    ordered = nodes[order]
+    is_first = np.r_[True, (ordered[1:] != ordered[:-1]).any(axis=1)]
+    inverse = np.empty(len(nodes), int)
+    inverse[order] = np.cumsum(is_first) - 1
+    return ordered[is_first], inverse

@@ -1,16 +1,21 @@
-"""How well a scan fits a place."""
+"""How well a scan fits a place: by the levels that it heard, and by the APs that it missed."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from indoor_rem.core import Scan
+from indoor_rem.core.limits import MAX_DBM, MIN_DBM
 from indoor_rem.locating.fingerprints import Fingerprints
 
-STRAY = 3e-4  # density, per dB, of a reading that the map does not explain
-SHARED_ERROR = 0.1  # correlation between the errors of any two APs in a scan
-RECEIVER_STD_DB = 5.0  # between one receiver and another
-SCAN_STD_DB = 1.0  # of all of a scan's levels together
+SCALE = 0.8  # of the Student-t, in units of the map's std, which also holds the tails and the scan's shift
+DEGREES = 7  # of freedom
+PEAK = 0.385  # that distribution's density at 0
+STRAY = 1e-4  # density, per dB, of a faint reading that the map does not explain
+FAINT_DBM, STRAY_FALL_DB = -85.0, 10.0  # louder strays are rarer, by e for each of these
+SHARED_ERROR = 0.07  # correlation between the errors of any two APs: BSSIDs share radios, and radios walls
+RECEIVER_VARIANCE = 25.0  # dB², of the offset between one receiver and another
+SCAN_VARIANCE = 1.0  # dB², of all of one scan's levels together
 
 
 class Evidence(NamedTuple):
@@ -19,38 +24,73 @@ class Evidence(NamedTuple):
     rows: np.ndarray  # of the known APs that were heard
     dbm: np.ndarray
     ages: np.ndarray
-    silent: np.ndarray  # for every row: was it listened to, and not heard?
+    silent: np.ndarray  # for every row: was it listened for, and not heard?
+
+    @classmethod
+    def of(cls, scan: Scan, prints: Fingerprints) -> "Evidence":
+        known = [r for r in scan.readings if r.bssid in prints.rows and MIN_DBM <= r.rssi_dbm <= MAX_DBM]
+        rows = np.array([prints.rows[reading.bssid] for reading in known], int)
+        if not known or scan.listened == "link":
+            # Hearing no known AP at all may as well mean another building, or a broken radio.
+            silent = np.zeros(len(prints.rows), bool)
+        elif scan.listened == "all":
+            silent = np.ones(len(prints.rows), bool)
+        else:
+            silent = np.isin(prints.frequencies, scan.listened)
+        silent[rows] = False
+        dbm = np.array([reading.rssi_dbm for reading in known], np.float32)
+        return cls(rows, dbm, np.array([reading.age_s for reading in known]), silent)
 
 
-def evidence_of(scan: Scan, prints: Fingerprints) -> Evidence:
-    known = [reading for reading in scan.readings if reading.bssid in prints.rows]
-    rows = np.array([prints.rows[reading.bssid] for reading in known], int)
-    if isinstance(scan.listened, str):
-        silent = np.full(len(prints.rows), scan.listened == "all" and bool(known))
-    else:
-        silent = np.isin(prints.frequencies, scan.listened) & bool(known)
-    silent[rows] = False
-    dbm = np.array([reading.rssi_dbm for reading in known], np.float32)
-    return Evidence(rows, dbm, np.array([reading.age_s for reading in known]), silent)
+class Fit(NamedTuple):
+    log_likelihood: np.ndarray
+    shift: np.ndarray  # dB by which the whole scan reads louder than was expected there
 
 
-def temper(aps: float) -> float:
+def temper(aps: int) -> float:
+    """What one reading counts for among so many, whose errors are not independent."""
     return 1 / (1 + SHARED_ERROR * max(aps - 1, 0))
 
 
-def fit_levels(prints, evidence, weights, places=None, offset=0.0, offset_variance=RECEIVER_STD_DB**2):
-    at = evidence.rows if places is None else (evidence.rows[:, None], places)
-    sharpness = prints.sharpness[at]
-    residual = evidence.dbm[:, None] - prints.dbm[at] - np.float32(offset)
-    heard = prints.heard[at]
+def fit(
+    prints: Fingerprints,
+    evidence: Evidence,
+    weights: np.ndarray,
+    offset: np.ndarray | float = 0.0,
+    offset_variance: float = RECEIVER_VARIANCE,
+    places: np.ndarray | None = None,
+) -> Fit:
+    """At every place, or at `places`: one row for all the readings, or a row for each.
+
+    `weights` says what each of the fingerprints' APs counts for. The receiver's offset is believed to be
+    `offset`, and is fitted anew at each place.
+    """
     weights = weights.astype(np.float32)
-    precision = sharpness**2
-    variance = offset_variance + SCAN_STD_DB**2
-    shift = weights @ (precision * residual) / (weights @ precision + 1 / variance)
-    spread = 1 + precision * (residual - shift) ** 2 / 5
-    density = heard * sharpness * 0.38 / (spread * spread * spread) + STRAY
-    return weights @ np.log(density) - shift**2 / (2 * variance), shift
-
-
-def fit_silence(prints, weights):
-    return weights.astype(np.float32) @ prints.log_silent
+    own = weights[evidence.rows]
+    # These arrays are (readings, places), and most of a scan's cost: hence the arithmetic in place.
+    residual, sharpness, density = prints.levels(evidence.rows, places)
+    np.subtract(evidence.dbm[:, None], residual, out=residual)
+    residual -= np.asarray(offset, np.float32)
+    precision = sharpness * sharpness
+    variance = float(offset_variance + SCAN_VARIANCE)
+    shift = own @ (precision * residual) / (own @ precision + 1 / variance)
+    residual -= shift
+    residual *= residual
+    residual *= precision
+    residual *= 1 / (DEGREES * SCALE**2)
+    residual += 1
+    residual *= residual
+    residual *= residual  # the power (DEGREES + 1) / 2
+    density *= sharpness
+    density /= residual
+    density += (STRAY * SCALE / PEAK * np.exp(np.minimum(FAINT_DBM - evidence.dbm, 0) / STRAY_FALL_DB))[
+        :, None
+    ]
+    total = own @ np.log(density, out=density) - shift**2 / (2 * variance)
+    if evidence.silent.any() and own.any():
+        missed = -(weights * evidence.silent) @ prints.log_silent
+        missed = missed if places is None else missed[places[len(places) // 2]]
+        # A deafer receiver misses many APs at once, so each further one says less.
+        heard = own.sum() + 2 * own.max()
+        total -= heard * np.log1p(missed / heard)
+    return Fit(total.astype(float), shift)

@@ -1,27 +1,31 @@
 """Hypotheses of where the receiver is, and how they move."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import Generator
 
 from indoor_rem.core import Pose, wrap_angle
-from indoor_rem.locating.belief import normalized
-from indoor_rem.locating.ground import Ground
+from indoor_rem.locating.belief import draw, normalized
+from indoor_rem.locating.ground import IN_WALL, Ground
 
-DRIFT_STD = 0.02  # rad/m: odometry's steady heading error
-DRIFT_NOISE = 0.001  # rad/m after a metre
-STEP_NOISE = 0.07  # m after a metre
-HEADING_NOISE = 0.015  # rad after a metre
-TURN_NOISE = 0.04  # rad after a radian
+# With odometry. Each noise is a random walk: this much after one metre, or one radian of turning.
+DRIFT_STD = 0.02  # rad/m: the steady veer that unequal wheels give
+DRIFT_NOISE = 0.001  # rad/m
+STEP_NOISE = 0.07  # m
+HEADING_NOISE, TURN_NOISE = 0.015, 0.04  # rad
+
+# Without. Each particle has a pace of its own, so the filter finds out how fast the receiver moves.
 PACES = (0.05, 1.5)  # m/s, from a creeping robot to a walking person
-PACE_NOISE = 0.1  # of the pace's logarithm, after a second
+PACE_NOISE = 0.1  # of its logarithm, after a second
 STRAIGHT_S = 15.0  # how long a velocity lasts
-BLIND_TURN = 0.7  # rad after a second without odometry
-ROUTE_M = 1.0
-STRAY_FIT = 0.4
-LEAVE_M, RETURN_M = 100.0, 15.0
-WALL = 0.05
+BLIND_TURN_RATE = 0.7  # rad/s
+
+# Robots mostly drive where the survey drove, but now and then leave that ground for a while.
+LEAVE_M, RETURN_M = 100.0, 15.0  # the mean drive before each
+ASTRAY_FIT = 0.4  # what a metre anywhere scores, where a metre right on the surveyed ground scores 1
+WALL_STEP_M, MAX_WALL_STEPS = 0.05, 10
 
 
 @dataclass(eq=False)
@@ -29,26 +33,27 @@ class Particles:
     xy: np.ndarray
     yaw: np.ndarray
     floor: np.ndarray
+    offset: np.ndarray  # dB by which the receiver reads louder than the map
     drift: np.ndarray
     pace: np.ndarray
-    velocity: np.ndarray
-    offset: np.ndarray
-    astray: np.ndarray
+    velocity: np.ndarray  # in paces
+    astray: np.ndarray  # the chance that it has left the surveyed ground
     log_weight: np.ndarray
 
     @classmethod
-    def at(cls, xy, floor, rng) -> "Particles":
+    def at(cls, xy: np.ndarray, floor: np.ndarray, offset: np.ndarray, rng: Generator) -> "Particles":
+        """Facing anywhere."""
         count = len(xy)
         return cls(
             xy,
             rng.uniform(-math.pi, math.pi, count),
             floor,
-            rng.normal(0, DRIFT_STD, count),
-            np.exp(rng.uniform(*np.log(PACES), count)),
-            rng.normal(0, math.sqrt(0.5), (count, 2)),
-            np.zeros(count),
-            np.full(count, 0.1),
-            np.zeros(count),
+            offset.astype(float),
+            drift=rng.normal(0, DRIFT_STD, count),
+            pace=np.exp(rng.uniform(*np.log(PACES), count)),
+            velocity=rng.normal(0, math.sqrt(0.5), (count, 2)),
+            astray=np.full(count, RETURN_M / (LEAVE_M + RETURN_M)),
+            log_weight=np.zeros(count),
         )
 
     def __len__(self) -> int:
@@ -58,70 +63,75 @@ class Particles:
     def weights(self) -> np.ndarray:
         return normalized(self.log_weight)
 
-    def joined(self, other, share):
-        both = Particles(
-            *(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self))
-        )
-        both.log_weight = np.log(np.concatenate([self.weights * (1 - share), other.weights * share]) + 1e-300)
+    def heading(self) -> tuple[float, float]:
+        """The circular mean and std."""
+        weights = self.weights
+        cos, sin = weights @ np.cos(self.yaw), weights @ np.sin(self.yaw)
+        return math.atan2(sin, cos), math.sqrt(-2 * math.log(min(max(math.hypot(cos, sin), 1e-9), 1.0)))
+
+    def joined(self, others: "Particles", share: float) -> "Particles":
+        """With `others`, which get that share of the weight."""
+        both = Particles(*map(np.concatenate, zip(vars(self).values(), vars(others).values(), strict=True)))
+        both.log_weight = np.log(np.r_[self.weights * (1 - share), others.weights * share] + 1e-300)
         return both
 
-    def resampled(self, count, rng) -> "Particles":
-        weights = self.weights
-        chosen = draw(weights, count, rng)
-        new = Particles(*(getattr(self, field.name)[chosen] for field in fields(self)))
+    def resampled(self, count: int, rng: Generator) -> "Particles":
+        """Of equal weight. Copies are moved a little apart, the more the less the filter knows."""
+        chosen = draw(self.weights, count, rng)
+        new = Particles(*(values[chosen] for values in vars(self).values()))
         new.log_weight[:] = 0
-        new.drift = (
-            new.drift.mean()
-            + 0.98 * (new.drift - new.drift.mean())
-            + rng.normal(0, 0.2 * new.drift.std(), count)
-        )
-        new.yaw += rng.normal(0, 0.08 * min(heading(new.yaw, new.weights)[1], 1.0), count)
-        new.xy += rng.normal(0, 0.05 * min(new.xy.std(axis=0).max(), 2.0), (count, 2))
+        noise = rng.standard_normal((4, count))
+        new.xy += noise[:2].T * 0.05 * min(new.xy.std(axis=0).max(), 2.0)
+        new.yaw += noise[2] * 0.08 * min(new.heading()[1], 1.0)
+        new.drift += noise[3] * 0.2 * new.drift.std() - 0.02 * (new.drift - new.drift.mean())
         return new
 
-    def drive(self, step: Pose, rng) -> None:
-        count, distance, turn = len(self), math.hypot(step.x, step.y), step.yaw or 0.0
-        noise = rng.standard_normal((4, count))
-        veer = self.drift * distance + noise[0] * math.sqrt(
-            HEADING_NOISE**2 * distance + TURN_NOISE**2 * abs(turn)
-        )
-        self.xy = self.moved(step, veer / 2) + noise[1:3].T * STEP_NOISE * math.sqrt(distance)
-        self.yaw = wrap_angle(self.yaw + turn + veer)
-        self.drift += noise[3] * DRIFT_NOISE * math.sqrt(distance)
-
-    def moved(self, step: Pose, veer=0.0) -> np.ndarray:
+    def moved(self, move: Pose, veer: np.ndarray | float = 0.0) -> np.ndarray:
+        """The positions after `move`, which each particle makes from its own heading."""
         cos, sin = np.cos(self.yaw + veer), np.sin(self.yaw + veer)
-        return self.xy + np.column_stack([cos * step.x - sin * step.y, sin * step.x + cos * step.y])
+        return self.xy + np.column_stack([cos * move.x - sin * move.y, sin * move.x + cos * move.y])
 
-    def wander(self, seconds, rng) -> None:
+    def coasted(self, seconds: float) -> np.ndarray:
+        return self.xy + self.velocity * self.pace[:, None] * seconds
+
+    def drive(self, move: Pose, ground: Ground, rng: Generator) -> float:
+        """Follow odometry. Returns the metres travelled."""
+        metres, turn = math.hypot(move.x, move.y), move.yaw or 0.0
+        noise = rng.standard_normal((4, len(self)))
+        veer = self.drift * metres + noise[0] * math.sqrt(
+            HEADING_NOISE**2 * metres + TURN_NOISE**2 * abs(turn)
+        )
+        self._go(self.moved(move, veer / 2) + noise[1:3].T * STEP_NOISE * math.sqrt(metres), metres, ground)
+        self.yaw = wrap_angle(self.yaw + turn + veer)
+        self.drift += noise[3] * DRIFT_NOISE * math.sqrt(metres)
+        return metres
+
+    def wander(self, seconds: float, ground: Ground, rng: Generator) -> float:
+        """Move on without odometry. Returns the metres that were probably travelled."""
         noise = rng.standard_normal((4, len(self)))
         self.pace = np.clip(self.pace * np.exp(noise[0] * PACE_NOISE * math.sqrt(seconds)), *PACES)
         kept = math.exp(-seconds / STRAIGHT_S)
-        velocity = kept * self.velocity + noise[1:3].T * math.sqrt((1 - kept**2) / 2)
-        self.xy = self.xy + (self.velocity + velocity) / 2 * self.pace[:, None] * seconds
-        self.velocity = velocity
-        self.yaw = wrap_angle(self.yaw + noise[3] * BLIND_TURN * seconds)
+        before = self.coasted(seconds)
+        self.velocity = kept * self.velocity + noise[1:3].T * math.sqrt((1 - kept**2) / 2)
+        self.yaw = wrap_angle(self.yaw + noise[3] * BLIND_TURN_RATE * seconds)
+        metres = seconds * float(self.weights @ self.pace)
+        self._go((before + self.coasted(seconds)) / 2, metres, ground)
+        return metres
 
-    def weigh_way(self, before, distance, ground: Ground) -> None:
-        leave, back = -math.expm1(-distance / LEAVE_M), -math.expm1(-distance / RETURN_M)
+    def _go(self, xy: np.ndarray, metres: float, ground: Ground) -> None:
+        """Move there, and weigh the way by the surveyed ground and the floor plan."""
+        if not metres:
+            return
+        leave, back = -math.expm1(-metres / LEAVE_M), -math.expm1(-metres / RETURN_M)
         astray = self.astray * (1 - back) + (1 - self.astray) * leave
-        fit = ground.on_route(ground.distance(self.xy, self.floor))
-        off = astray * STRAY_FIT ** (distance / ROUTE_M)
-        total = off + (1 - astray) * fit ** (distance / ROUTE_M) + 1e-300
-        self.astray = off / total
-        self.log_weight += np.log(total)
+        anywhere = astray * ASTRAY_FIT**metres
+        either = anywhere + (1 - astray) * ground.on_route(xy, self.floor) ** metres + 1e-300
+        self.astray = anywhere / either
+        self.log_weight += np.log(either)
         if ground.floor_plans:
-            shares = np.linspace(0, 1, min(int(distance / 0.05) + 2, 10))[1:]
-            blocked = np.any(
-                [ground.is_blocked(before + s * (self.xy - before), self.floor) for s in shares], axis=0
-            )
-            self.log_weight[blocked] += math.log(WALL)
-
-
-def draw(weights, count, rng):
-    return np.searchsorted(np.cumsum(weights)[:-1], (np.arange(count) + rng.random()) / count)
-
-
-def heading(yaw, weights):
-    cos, sin = weights @ np.cos(yaw), weights @ np.sin(yaw)
-    return math.atan2(sin, cos), math.sqrt(-2 * math.log(min(max(math.hypot(cos, sin), 1e-9), 1.0)))
+            shares = np.linspace(1, 0, min(math.ceil(metres / WALL_STEP_M), MAX_WALL_STEPS), endpoint=False)
+            way = (self.xy + shares[:, None, None] * (xy - self.xy)).reshape(-1, 2)
+            blocked = ground.is_blocked(way, np.tile(self.floor, len(shares))).reshape(len(shares), -1)
+            # Odometry that jitters while the robot is parked must not add up to a certainty.
+            self.log_weight[blocked.any(axis=0)] += math.log(IN_WALL) * min(metres / WALL_STEP_M, 1.0)
+        self.xy = xy

@@ -1,14 +1,17 @@
 """Each scan alone, against every place."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from indoor_rem.core import AccessPoint, FloorPlan, Pose, Scan, Survey
 from indoor_rem.locating.belief import normalized, summarize
 from indoor_rem.locating.fingerprints import Fingerprints
-from indoor_rem.locating.likelihood import evidence_of, fit_levels, fit_silence, temper
+from indoor_rem.locating.likelihood import Evidence, fit, temper
 from indoor_rem.locating.localizer import Estimate, Localizer
+
+NO_KNOWN_AP = "the scan holds no AP that the survey knows"
 
 
 class Snapshot(Localizer):
@@ -21,18 +24,24 @@ class Snapshot(Localizer):
         seed: int = 0,
     ) -> None:
         self._prints = Fingerprints(survey, floor_plans, ap_positions, seed)
+        self._seed = seed
+        self.reset()
 
     def update(self, scan: Scan, odom: Pose | None = None) -> Estimate:
-        prints, ground = self._prints, self._prints.ground
-        evidence = evidence_of(scan, prints)
-        weight = temper(len(evidence.rows))
-        fit = fit_levels(prints, evidence, np.full(len(evidence.rows), weight))[0]
-        fit += fit_silence(prints, weight * evidence.silent)
-        weights = normalized(ground.log_prior + fit)
-        return summarize(ground.xy, ground.floors, weights, ground.spacing, len(evidence.rows))
+        ground = self._prints.ground
+        evidence = Evidence.of(scan, self._prints)
+        weights, _ = self._posterior(evidence)
+        estimate = summarize(ground.xy, ground.floors, weights, ground.lane, ground, len(evidence.rows))
+        return estimate if estimate.known_aps else replace(estimate, doubt=NO_KNOWN_AP)
 
     def learn(self, survey: Survey) -> None:
         self._prints.learn(survey)
 
     def reset(self, start: Estimate | None = None) -> None:
         """There is nothing to forget."""
+
+    def _posterior(self, evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
+        """Each place's probability, and the receiver's offset if it is there."""
+        weights = np.full(len(evidence.silent), temper(len(evidence.rows)))
+        log_likelihood, shift = fit(self._prints, evidence, weights)
+        return normalized(self._prints.ground.log_prior + log_likelihood), shift

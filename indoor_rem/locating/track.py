@@ -1,118 +1,169 @@
 """The default localizer: a particle filter over position, heading and floor."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import logsumexp
 
-from indoor_rem.core import AccessPoint, FloorPlan, Pose, Scan, Survey
-from indoor_rem.locating import likelihood
-from indoor_rem.locating.belief import normalized, summarize
-from indoor_rem.locating.fingerprints import Fingerprints
-from indoor_rem.locating.likelihood import evidence_of, fit_levels, fit_silence, temper
-from indoor_rem.locating.localizer import Estimate, Localizer
-from indoor_rem.locating.particles import Particles, draw, heading
+from indoor_rem.core import Pose, RemError, Scan, Survey
+from indoor_rem.locating.belief import draw, summarize
+from indoor_rem.locating.likelihood import RECEIVER_VARIANCE, SCAN_VARIANCE, Evidence, fit
+from indoor_rem.locating.localizer import Estimate
+from indoor_rem.locating.motion import HISTORY_S, LONG_GAP_S, Motion, Step
+from indoor_rem.locating.novelty import Novelty
+from indoor_rem.locating.particles import Particles
+from indoor_rem.locating.recovery import Rivals
+from indoor_rem.locating.snapshot import NO_KNOWN_AP, Snapshot
 
-MANY, FEW = 6_000, 2_000
-FRESH_M = 2.0
-CARRIED = 1e-4
-MEMORY = 0.7
-BLUR = 0.2
+SEARCHING, TRACKING, SHOWN = 5_000, 1_500, 200  # particles
+AGE_STEP_S = 0.75  # readings this close in age are taken to be from one spot
+READING_VARIANCE = 25.0  # dB²: what one reading tells of the receiver's offset
+OFFSET_WANDER = 0.01  # dB² a metre
+
+BLUR_M = 0.2  # the map's own error, which all the particles share
+DEAF_BLUR = 0.02  # m² a second, while no known AP is heard
+KNOWN_YAW = 0.5  # rad of std, above which no heading is given
+
+# AMCL does not recover from a wrong pose, so it gets one only when all of these hold.
+SURE_FLOOR, SURE_RADIUS_M, SURE_YAW, SURE_DRIVE_M = 0.99, 1.5, 0.2, 3.0
 
 
-class Track(Localizer):
-    def __init__(
-        self,
-        survey: Survey,
-        *,
-        floor_plans: Mapping[int, FloorPlan] | None = None,
-        ap_positions: Mapping[str, AccessPoint] | None = None,
-        seed: int = 0,
-    ) -> None:
-        self._prints = Fingerprints(survey, floor_plans, ap_positions, seed)
-        self._seed = seed
-        self.reset()
+class Track(Snapshot):
+    """Scans without a stamp are independent of each other, and are located as `Snapshot` does."""
 
     def reset(self, start: Estimate | None = None) -> None:
-        self._rng = np.random.default_rng(self._seed)
-        self._particles = None
-        self._stamp = self._odom = None
-        self._credit = np.full(len(self._prints.rows), 2.0)
-        self._rival = np.zeros(len(self._prints.ground))
-        self._offset_variance = likelihood.RECEIVER_STD_DB**2
+        rng = np.random.default_rng(self._seed)
+        self._particles = None if start is None else self._around(start, rng)
+        self._rng = rng
+        self._motion, self._novelty, self._rivals = Motion(), Novelty(), Rivals()
+        self._offset_variance = RECEIVER_VARIANCE
+        self._deaf_s = 0.0
+        self._driven_m = 0.0  # by odometry, since the track was last in doubt
 
     def learn(self, survey: Survey) -> None:
-        self._prints.learn(survey)
-        self._credit = np.full(len(self._prints.rows), 2.0)
-        self._rival = np.zeros(len(self._prints.ground))
-
-    def _scatter(self, weights, count):
         ground = self._prints.ground
-        places = draw(weights, count, self._rng)
-        xy = ground.xy[places] + self._rng.uniform(-0.5, 0.5, (count, 2)) * ground.spacing
-        return Particles.at(xy, ground.floors[places], self._rng), places
+        super().learn(survey)
+        if self._prints.ground is not ground:
+            self._rivals = Rivals()
 
     def update(self, scan: Scan, odom: Pose | None = None) -> Estimate:
-        prints, ground, rng = self._prints, self._prints.ground, self._rng
-        evidence = evidence_of(scan, prints)
-        weight = temper(len(evidence.rows))
-        full = np.full(len(evidence.rows), weight)
-        p = self._particles
-        if p is None or scan.stamp is None or self._stamp is None:
-            fit, shift = fit_levels(prints, evidence, full)
-            fit += fit_silence(prints, weight * evidence.silent)
-            p, places = self._scatter(normalized(ground.log_prior + fit), MANY)
-            p.offset += shift[places]
-            self._credit /= 2
+        if scan.stamp is None:
+            return super().update(scan)
+        evidence = Evidence.of(scan, self._prints)
+        step = self._motion.advance(scan.stamp, odom)
+        particles = self._particles
+        if particles is None or (step.move is None and step.seconds >= LONG_GAP_S):
+            if not len(evidence.rows):
+                self._particles = None
+                return super().update(scan)
+            particles = self._begin(evidence)
         else:
-            seconds = min(max(scan.stamp - self._stamp, 0.0), 30.0)
-            before = p.xy
-            if odom and self._odom:
-                step = self._odom.inverse().compose(odom)
-                distance = math.hypot(step.x, step.y)
-                p.drive(step, rng)
-            else:
-                p.wander(seconds, rng)
-                distance = seconds * (p.weights @ p.pace)
-            p.weigh_way(before, distance, ground)
-            self._credit += (2 - self._credit) * -math.expm1(-distance / FRESH_M)
-            spent = self._credit * min(0.5, seconds / 2)
-            spent[~evidence.silent & ~np.isin(np.arange(len(spent)), evidence.rows)] = 0
-            self._credit -= spent
-            places = ground.nearest(p.xy, p.floor)
-            weights = p.weights
-            offset = weights @ p.offset
-            everywhere = fit_levels(prints, evidence, full, None, offset, self._offset_variance)[0]
-            everywhere += fit_silence(prints, weight * evidence.silent)
-            everywhere -= everywhere.max()
-            here = np.log(weights @ np.exp(everywhere[places].astype(float)) + 1e-300)
-            self._rival = np.maximum(
-                self._rival * MEMORY ** min(seconds, 1) + (everywhere - here) * min(seconds, 1), 0
-            )
-            fit, shift = fit_levels(
-                prints, evidence, weight * spent[evidence.rows], places, p.offset, self._offset_variance
-            )
-            p.log_weight += fit + fit_silence(prints, weight * spent * evidence.silent)[places]
-            p.offset += shift * self._offset_variance / (self._offset_variance + 1)
-            self._offset_variance = (
-                1 / (1 / self._offset_variance + weight * spent[evidence.rows].sum() / 25) + 0.01 * distance
-            )
-            rival = ground.log_prior + np.minimum(self._rival, 200)
-            odds = CARRIED * np.exp(rival).sum()
-            if odds > 0.02:
-                fresh, _ = self._scatter(normalized(rival), FEW)
-                fresh.offset += offset
-                p = p.joined(fresh, min(odds / (1 + odds), 0.9))
-                self._rival[:] = 0
-        self._stamp, self._odom = scan.stamp, odom
-        weights = p.weights
-        estimate = summarize(p.xy, p.floor, weights, BLUR, len(evidence.rows))
-        yaw, spread = heading(p.yaw, weights)
-        if spread < 0.5:
-            estimate.covariance[2, 2] = spread**2
-            estimate = replace(estimate, pose=estimate.pose._replace(yaw=yaw))
-        if 1 / (weights @ weights) < len(p) / 2 or len(p) > MANY:
-            p = p.resampled(MANY if odom and spread > 0.3 else FEW, rng)
-        self._particles = p
+            self._move(particles, step)
+            if len(evidence.rows):
+                particles = self._weigh(particles, evidence, step)
+        self._deaf_s = 0.0 if len(evidence.rows) else self._deaf_s + step.seconds
+        estimate = self._estimate(particles, len(evidence.rows), odom)
+        if len(particles) > SEARCHING or 2 / (particles.weights**2).sum() < len(particles):
+            is_searching = odom is not None and particles.heading()[1] > KNOWN_YAW
+            particles = particles.resampled(SEARCHING if is_searching else TRACKING, self._rng)
+        self._particles = particles
         return estimate
+
+    def _around(self, start: Estimate, rng: np.random.Generator) -> Particles:
+        """On any floor, if the survey does not have that of `start`."""
+        x, y, yaw, _ = start.pose
+        if not np.isfinite([x, y, yaw or 0.0, *start.covariance.ravel()]).all():
+            raise RemError("the initial pose and its covariance must be finite numbers")
+        covariance = start.covariance + np.diag([BLUR_M, BLUR_M, 0.05]) ** 2
+        poses = rng.multivariate_normal([x, y, yaw or 0.0], covariance, SEARCHING, check_valid="ignore")
+        floors = np.unique(self._prints.ground.floors)
+        floors = np.resize(start.floor if start.floor in floors else floors, SEARCHING)
+        particles = Particles.at(poses[:, :2], floors, np.zeros(SEARCHING), rng)
+        if yaw is not None:
+            particles.yaw = poses[:, 2]
+        return particles
+
+    def _begin(self, evidence: Evidence) -> Particles:
+        self._novelty, self._offset_variance, self._driven_m = Novelty(), RECEIVER_VARIANCE, 0.0
+        self._narrow_offset(self._novelty.spend(evidence, self._motion.clock).as_news[evidence.rows])
+        return self._scatter(*self._posterior(evidence), SEARCHING)
+
+    def _scatter(self, chances: np.ndarray, offsets: np.ndarray, count: int) -> Particles:
+        ground = self._prints.ground
+        places = draw(chances, count, self._rng)
+        xy = ground.xy[places] + self._rng.uniform(-0.5, 0.5, (count, 2)) * ground.spacing
+        return Particles.at(xy, ground.floors[places], offsets[places], self._rng)
+
+    def _move(self, particles: Particles, step: Step) -> None:
+        if step.move is None:
+            metres = particles.wander(step.seconds, self._prints.ground, self._rng)
+        else:
+            metres = particles.drive(step.move, self._prints.ground, self._rng)
+            self._driven_m += metres
+        self._novelty.travel(metres)
+        self._offset_variance = min(self._offset_variance + OFFSET_WANDER * metres, RECEIVER_VARIANCE)
+
+    def _weigh(self, particles: Particles, evidence: Evidence, step: Step) -> Particles:
+        """By the scan; and with fresh particles where other places have been fitting better."""
+        prints, variance = self._prints, self._offset_variance
+        worth = self._novelty.spend(evidence, self._motion.clock)
+        places = self._places_heard(particles, evidence.ages)
+        weights = particles.weights
+        offset = float(weights @ particles.offset)
+        everywhere = fit(prints, evidence, worth.alone, offset, variance)
+        here = logsumexp(everywhere.log_likelihood[places[len(places) // 2]] + np.log(weights + 1e-300))
+
+        log_likelihood, shift = fit(prints, evidence, worth.as_news, particles.offset, variance, places)
+        particles.log_weight += log_likelihood - log_likelihood.max()
+        particles.offset += shift * variance / (variance + SCAN_VARIANCE)
+        self._narrow_offset(worth.as_news[evidence.rows])
+
+        lost = self._rivals.challenge(everywhere.log_likelihood, here, prints.ground.log_prior, step.seconds)
+        if lost is None:
+            return particles
+        share, chances = lost
+        self._novelty.travel(math.inf if share > 0.5 else 0.0)  # it may be a new spot, whatever odometry says
+        self._driven_m *= 1 - share
+        fresh = self._scatter(chances, offset + everywhere.shift, TRACKING)
+        return particles.joined(fresh, min(share, 0.9))
+
+    def _places_heard(self, particles: Particles, ages: np.ndarray) -> np.ndarray:
+        """Each particle's place when each reading was heard; one row, if they were heard together."""
+        steps, which = np.unique(np.rint(np.minimum(ages, HISTORY_S) / AGE_STEP_S), return_inverse=True)
+        rows = []
+        for age in (steps * AGE_STEP_S).tolist():
+            back = self._motion.back(age) if age else None
+            xy = particles.coasted(-age) if back is None else particles.moved(back)
+            rows.append(self._prints.ground.nearest(xy, particles.floor))
+        return np.array(rows)[which if len(rows) > 1 else [0]]
+
+    def _narrow_offset(self, weights: np.ndarray) -> None:
+        self._offset_variance = 1 / (1 / self._offset_variance + weights.sum() / READING_VARIANCE)
+
+    def _estimate(self, particles: Particles, known_aps: int, odom: Pose | None) -> Estimate:
+        ground, weights = self._prints.ground, particles.weights
+        blur = math.sqrt(max(BLUR_M, ground.spacing / 2) ** 2 + DEAF_BLUR * self._deaf_s)
+        estimate = summarize(particles.xy, particles.floor, weights, blur, ground, known_aps)
+        yaw, yaw_std = particles.heading()
+        has_heading = odom is not None and odom.yaw is not None
+        if has_heading and yaw_std <= KNOWN_YAW:
+            estimate.covariance[2, 2] = yaw_std**2 + 0.05**2
+            estimate = replace(estimate, pose=estimate.pose._replace(yaw=yaw))
+        on_floor = weights * (particles.floor == estimate.floor)
+        doubts = {
+            NO_KNOWN_AP: not known_aps,
+            "the heading needs odometry, and there is none": not has_heading,
+            f"the floor is only {on_floor.sum():.0%} sure; drive on": on_floor.sum() < SURE_FLOOR,
+            f"the position is known only to {estimate.radius95:.1f} m; drive on": estimate.radius95
+            > SURE_RADIUS_M,
+            "the heading is not sure yet; drive a few metres straight": yaw_std > SURE_YAW,
+            f"drive {SURE_DRIVE_M - self._driven_m:.1f} m more to confirm the pose": self._driven_m
+            < SURE_DRIVE_M,
+        }
+        shown = np.searchsorted(np.cumsum(on_floor), (np.arange(SHOWN) + 0.5) / SHOWN * on_floor.sum())
+        return replace(
+            estimate,
+            doubt=next((doubt for doubt, holds in doubts.items() if holds), ""),
+            particles=np.column_stack([particles.xy[shown], particles.yaw[shown]]),
+        )
