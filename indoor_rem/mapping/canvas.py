@@ -59,6 +59,7 @@ class Canvas:
 
     def touch(self, places: np.ndarray) -> None:
         if self._drawn:
+            del self._drawn[next(iter(self._drawn))]  # the oldest, so that all catch up with refitted trends
             for corner in self._corners_near(places, INFLUENCE_M):
                 self._drawn.pop(corner, None)
 

@@ -9,6 +9,7 @@ from indoor_rem.core import AccessPoint, RemError, Survey
 from indoor_rem.core.limits import MAX_APS
 from indoor_rem.core.scan import band_of
 from indoor_rem.core.text import canonical_bssid, is_mac_address
+from indoor_rem.mapping.arrays import NONE
 
 MAX_RECEIVERS = 4_096
 
@@ -54,7 +55,8 @@ class Catalog:
             self._devices = _labels(map(_device, self.aps.values()))
             self._offers = _labels(map(_offer, self.aps.values()))
         self.revision += not changed.issubset(new_aps)
-        self._connections.update(b for b in samples["connected"].tolist() if b in self._numbers)
+        connections = Counter(samples["connected"].tolist())
+        self._connections.update({b: scans for b, scans in connections.items() if b in self._numbers})
         return numbers, np.array([self.receivers[name] for name in receivers], int)
 
     def numbers(self, bssids: Sequence[str]) -> np.ndarray:
@@ -87,10 +89,11 @@ class Catalog:
         """Keep each AP's latest SSID and frequency. Returns the BSSIDs of those that changed."""
         changed = set()
         for field, unknown in (("ssid", ""), ("frequency_mhz", 0)):
-            told = readings[field] != unknown
-            for number, value in dict(
-                zip(numbers[told].tolist(), readings[field][told].tolist(), strict=True)
-            ).items():
+            told = np.flatnonzero(readings[field] != unknown)
+            latest = np.full(len(self.bssids), NONE)
+            latest[numbers[told]] = told
+            latest = latest[latest != NONE]
+            for number, value in zip(numbers[latest].tolist(), readings[field][latest].tolist(), strict=True):
                 ap = self.aps[self.bssids[number]]
                 if getattr(ap, field) != value:
                     self.aps[ap.bssid] = ap._replace(**{field: value})

@@ -6,24 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from indoor_rem.mapping import path_loss
-from indoor_rem.mapping.arrays import columns_of, run_starts, squared_distances, with_room
+from indoor_rem.mapping.arrays import columns_of, run_starts, with_room
 from indoor_rem.mapping.catalog import Catalog
+from indoor_rem.mapping.estimate import Neighbours, chance_of_hearing, level_and_deviation
 from indoor_rem.mapping.forest import Forest
-from indoor_rem.mapping.path_loss import Trend
-from indoor_rem.mapping.pool import ALL_CHANNELS, CELL_M, Evidence, Pool, worth
+from indoor_rem.mapping.path_loss import TREND, UNHEARD
+from indoor_rem.mapping.pool import ALL_CHANNELS, Pool, worth
 
 LEAF_SIZES = np.geomspace(3, 16, 64).round().astype(int)  # in cells, for each tree
 BLUR_M = 0.6
-FALLOFF_M = 1.2  # a leaf can be long and thin; a cell this far off has half its say in the level
-TREND_WEIGHT = 0.02  # the trend's own say, in readings
-FADE_M = 30.0  # ground that was not driven is often behind a wall, so levels fade over this distance
 
 REFIT_GROWTH = 1.15  # a trend is fitted again when its AP's readings have grown by this much
 MAX_FIT_CELLS = 600
-
-SCATTER_PRIOR = 4.0  # readings' worth that the scatter over the whole floor has against the local one
-DRIVE_VARIANCE = 1.5  # dB² by which another drive differs, which no one drive shows
-UNSEEN_VARIANCE, UNSEEN_M = 36.0, 12.0  # dB² added far from the survey, and the distance that this takes
 
 # Points are predicted in compact groups, which need few cells and APs: this many, from so many squares.
 GROUP_POINTS, GROUP_SQUARES, SQUARE_M = 512, 12, 8.0
@@ -43,7 +37,7 @@ class Field:
         self._floor = floor
         self._catalog = catalog
         self._forest = Forest(LEAF_SIZES, BLUR_M, np.random.default_rng(seed))
-        self._trends = np.empty((0, len(Trend._fields)))
+        self._trends = np.empty(0, TREND)
         self._readings = np.empty((0, 2))  # of each AP: now, and when its trend was fitted
 
     def add(self, samples: np.ndarray, readings: np.ndarray) -> np.ndarray:
@@ -58,7 +52,7 @@ class Field:
         self._readings[:, 1] = 0
 
     def trends(self, aps: np.ndarray) -> np.ndarray:
-        """A Trend in each row, fitted now where it is due."""
+        """Rows of TREND, fitted now where it is due."""
         self._make_room()
         now, fitted = self._readings[aps].T
         # APs that are always heard together would all fall due in the same update.
@@ -86,18 +80,18 @@ class Field:
         else:
             near = np.flatnonzero(np.isin(aps, evidence.aps))
             evidence = evidence.of(aps[near])
-        dbm, std = _levels(points, self.pool.centres[cells], votes, self.trends(aps), near, evidence)
+        centres, trends = self.pool.centres[cells], self.trends(aps)
+        neighbours = Neighbours.of(points, centres, votes)
+        residuals = evidence._replace(mean=evidence.mean - path_loss.levels(trends[near], centres))
+        trend = path_loss.levels(trends, points)
+        dbm, std = level_and_deviation(neighbours, trend, trends["variance"], near, residuals)
 
         channels, scans = self.pool.listening(cells, self._catalog.link_only)
         channel = columns_of(channels, self._catalog.frequencies[aps], ALL_CHANNELS)
-        heard = _chance(0, votes @ worth(scans)).take(channel, axis=1)
-        tries = evidence.readings + np.maximum(scans[:, channel[near]] - evidence.answered, 0)
-        say = worth(tries)
-        heard[:, near] = _chance(votes @ (say * evidence.readings / np.maximum(tries, 1)), votes @ say)
-        return aps, Prediction(dbm, std, heard)
+        return aps, Prediction(dbm, std, chance_of_hearing(neighbours, scans, channel, near, evidence))
 
     def _make_room(self) -> None:
-        self._trends = with_room(self._trends, len(self._catalog.bssids), Trend())
+        self._trends = with_room(self._trends, len(self._catalog.bssids), UNHEARD)
         self._readings = with_room(self._readings, len(self._catalog.bssids), 0)
 
     def _fit(self, aps: np.ndarray) -> None:
@@ -124,39 +118,3 @@ def _compact_groups(points: np.ndarray) -> Iterator[np.ndarray]:
     order = np.argsort(squares)
     for rows in np.split(order, run_starts(squares[order])[GROUP_SQUARES::GROUP_SQUARES]):
         yield from (rows[start : start + GROUP_POINTS] for start in range(0, len(rows), GROUP_POINTS))
-
-
-def _levels(
-    points: np.ndarray,
-    centres: np.ndarray,
-    votes: np.ndarray,
-    trends: np.ndarray,
-    near: np.ndarray,
-    evidence: Evidence,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The level and its deviation for each of `trends`; `evidence` is of those that `near` indexes."""
-    squared = squared_distances(points, centres)
-    gap = np.sqrt(squared.min(axis=1, keepdims=True))
-    relative = np.minimum(squared / FALLOFF_M**2, 1e6)
-    say = np.sqrt(votes) / (1 + relative * relative * relative)  # the root evens out the trees' luck
-    say /= say.sum(axis=1, keepdims=True)
-
-    weight = worth(evidence.readings)
-    residual = evidence.mean - path_loss.levels(trends[near], centres)
-    support = say @ weight + TREND_WEIGHT
-    shift = say @ (weight * residual) / support
-    dbm = path_loss.levels(trends, points)
-    dbm[:, near] += shift
-    dbm += np.maximum(dbm - path_loss.FAINT_DBM, 0) * np.expm1(np.minimum(CELL_M - gap, 0) / FADE_M)
-
-    scatter = say @ (weight * (evidence.variance + residual**2)) / support - shift**2
-    count = support / (say**2).sum(axis=1, keepdims=True)
-    variance = np.tile(Trend(*trends.T.astype(np.float32)).variance, (len(points), 1))
-    variance[:, near] = (count * scatter + SCATTER_PRIOR * variance[:, near]) / (count + SCATTER_PRIOR - 1)
-    variance += DRIVE_VARIANCE - UNSEEN_VARIANCE * np.expm1(-gap / UNSEEN_M)
-    return dbm, np.sqrt(variance, out=variance)
-
-
-def _chance(successes: np.ndarray | float, tries: np.ndarray) -> np.ndarray:
-    """Never quite 0 or 1, and a half where nobody listened."""
-    return (successes + 0.001) / (tries + 0.002)

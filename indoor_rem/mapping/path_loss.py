@@ -1,7 +1,5 @@
 """Each AP's log-distance trend. Trees cannot extrapolate, so they model only what it leaves."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from indoor_rem.core.grid import SILENT_DBM
@@ -20,31 +18,28 @@ _RING = np.column_stack([np.cos(np.arange(12) * np.pi / 6), np.sin(np.arange(12)
 _WIDE_SEARCH = np.vstack([[0, 0], *(radius * _RING for radius in SEARCH_RADII_M)])
 _CLOSE_SEARCH = np.vstack([[0, 0], 0.5 * _RING[::2], _RING])
 
-
-class Trend(NamedTuple):
-    x: float = 0.0
-    y: float = 0.0
-    at_1m: float = SILENT_DBM
-    exponent: float = 0.0
-    variance: float = USUAL_VARIANCE  # dB², of the cells' means about the trend
-    doubt_m: float = np.inf  # how far from x, y the places lie that fit about as well
-    loudest: float = -np.inf  # dBm: the mean of the strongest few cells
+# `variance` is that of the cells' means about the trend, `doubt_m` how far off the places lie that fit about
+# as well, and `loudest` the mean of the strongest few cells.
+TREND = np.dtype(
+    [("place", float, 2)]
+    + [(name, np.float32) for name in ("at_1m", "exponent", "variance", "doubt_m", "loudest")]
+)
+UNHEARD = np.array(((0, 0), SILENT_DBM, 0, USUAL_VARIANCE, np.inf, -np.inf), TREND)
 
 
 def levels(trends: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """(points, trends) in dBm; `trends` has a Trend in each row."""
-    at_1m, exponent = trends[:, 2:4].T.astype(np.float32)
-    level = _loss(points, trends[:, :2])
-    level *= -exponent
-    level += at_1m - FAINT_DBM
+    """(points, trends) in dBm."""
+    level = _loss(points, trends["place"])
+    level *= -trends["exponent"]
+    level += trends["at_1m"] - FAINT_DBM
     level += np.sqrt(level * level + KNEE_DB**2)
     return np.minimum(level / 2 + FAINT_DBM, STRONGEST_DBM)
 
 
 def fit(
     places: np.ndarray, dbm: np.ndarray, weights: np.ndarray, position: tuple[float, float] | None
-) -> Trend:
-    """The trend of weighted levels at `places`, around `position` if that is known."""
+) -> tuple:
+    """The TREND of weighted levels at `places`, around `position` if that is known."""
     if position is None:
         loud = weights * 10 ** ((dbm - dbm.max()) / 5)
         candidates = loud @ places / loud.sum() + _WIDE_SEARCH
@@ -58,8 +53,7 @@ def fit(
     errors, at_1m, exponent = _regress(candidates, places, dbm, weights)
     best = errors.argmin()
     variance = errors[best] / (weights.sum() + VARIANCE_PRIOR)
-    x, y = candidates[best]
-    return Trend(x, y, at_1m[best], exponent[best], variance, doubt_m, np.sort(dbm)[-5:].mean())
+    return (candidates[best], at_1m[best], exponent[best], variance, doubt_m, np.sort(dbm)[-5:].mean())
 
 
 def _regress(

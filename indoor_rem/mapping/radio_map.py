@@ -14,7 +14,6 @@ from indoor_rem.mapping.canvas import Canvas, Coverage
 from indoor_rem.mapping.catalog import Catalog
 from indoor_rem.mapping.field import Field, Prediction
 from indoor_rem.mapping.offsets import estimate_offsets
-from indoor_rem.mapping.path_loss import Trend
 from indoor_rem.mapping.pool import READING, SAMPLE
 
 __all__ = ["Coverage", "Prediction", "RadioMap"]
@@ -125,15 +124,16 @@ class RadioMap:
         """The APs whose position was given, or that the survey came close enough to place."""
         aps = self._catalog.aps
         placed = {bssid: ap for bssid, ap in aps.items() if ap.position}
-        if not aps:
-            return placed
-        trends = np.array([field.trends(np.arange(len(aps))) for field in self._fields.values()])
-        floors = list(self._fields)
-        loudest_on = Trend(*trends.T).loudest.argmax(axis=1)  # type: ignore[attr-defined]
-        for number, (ap, on) in enumerate(zip(aps.values(), loudest_on.tolist(), strict=True)):
-            trend = Trend(*trends[on, number].tolist())
-            if not ap.position and trend.loudest >= NEARBY_DBM and trend.doubt_m <= MAX_DOUBT_M:
-                placed[ap.bssid] = ap._replace(position=(trend.x, trend.y), floor=floors[on])
+        loudest = np.full(len(aps), NEARBY_DBM)
+        for floor, field in self._fields.items():
+            trends = field.trends(np.arange(len(aps)))
+            for number in np.flatnonzero(trends["loudest"] > loudest):
+                ap, trend = aps[self._catalog.bssids[number]], trends[number]
+                if not ap.position:
+                    placed.pop(ap.bssid, None)  # it is louder here than on an earlier floor
+                    if trend["doubt_m"] <= MAX_DOUBT_M:
+                        placed[ap.bssid] = ap._replace(position=tuple(trend["place"].tolist()), floor=floor)
+            loudest = np.maximum(loudest, trends["loudest"])
         return placed
 
     def sample_positions(self, floor: int = 0) -> np.ndarray:

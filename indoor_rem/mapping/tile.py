@@ -15,7 +15,8 @@ from indoor_rem.mapping.pool import ALL_CHANNELS, Pool
 
 NODES = 9  # along a side, its two ends included
 REACH_M = 2.0  # ground farther than this from where the robot listened is not surveyed
-AUDIBLE = 0.25  # an AP that fewer scans than this hear is silent
+AUDIBLE = 0.4  # an AP that a smaller share of the scans hear is silent
+NOT_HEARD = np.float32(-np.inf)
 FAR_M, STEEPNESS = 3.0, 9.0  # exp(-STEEPNESS * FAR_M²) is still a normal float32
 
 _LATTICE = np.indices((NODES, NODES))[::-1].reshape(2, -1).T / (NODES - 1)
@@ -41,40 +42,44 @@ class Tile(NamedTuple):
 
     def level(self, ap: int, frequency_mhz: int, pixels: int) -> np.ndarray:
         column = np.flatnonzero(self.aps == ap)
-        silence = self._silence(np.array([frequency_mhz]), pixels)
-        return _or(self._levels(column, pixels)[0], silence) if len(column) else silence
+        levels = self._levels(column, pixels)[0] if len(column) else np.full((pixels, pixels), NOT_HEARD)
+        return self._or_silence(levels, np.array([frequency_mhz]))
 
     def cover(self, chosen: np.ndarray, frequencies: np.ndarray, pixels: int, catalog: Catalog) -> Patch:
         """The layers of the APs that the mask `chosen` marks, which use `frequencies`."""
-        silence = self._silence(frequencies, pixels)
         columns = np.flatnonzero(chosen[self.aps])
+        second = np.full((pixels, pixels), NOT_HEARD)
+        uncertainty = np.full_like(second, np.nan)
         if not len(columns):
-            return Patch(silence, silence, np.full(silence.shape, NONE), np.full_like(silence, np.nan))
+            silence = self._or_silence(second, frequencies)
+            return Patch(silence, silence, np.full(silence.shape, NONE, np.int32), uncertainty)
         aps, levels = self.aps[columns], self._levels(columns, pixels)
         best, strongest = levels.argmax(axis=0), levels.max(axis=0)
-        is_served = strongest > -np.inf
-        second, uncertainty = np.full_like(strongest, -np.inf), np.full_like(strongest, np.nan)
+        is_served = strongest > NOT_HEARD
         for winner in np.unique(best[is_served]):
             where = is_served & (best == winner)
             rivals = levels[catalog.is_fallback(aps[winner], aps)]
-            np.copyto(second, rivals.max(axis=0, initial=-np.inf), where=where)
+            np.copyto(second, rivals.max(axis=0, initial=NOT_HEARD), where=where)
             uncertainty[where] = _enlarge(self.prediction.std[:, columns[[winner]]], pixels)[0, where]
-        return Patch(
-            _or(strongest, silence), _or(second, silence), np.where(is_served, aps[best], NONE), uncertainty
-        )
+        strongest, second = self._or_silence(np.array([strongest, second]), frequencies)
+        return Patch(strongest, second, np.where(is_served, aps[best], NONE).astype(np.int32), uncertainty)
 
     def _levels(self, columns: np.ndarray, pixels: int) -> np.ndarray:
-        """(columns, pixels, pixels) in dBm, -inf where not known to be audible."""
+        """(columns, pixels, pixels) in dBm, or NOT_HEARD."""
         tables = (self.prediction.dbm, self.prediction.heard, self.ap_gaps)
         dbm, heard, gap = (_enlarge(table[:, columns], pixels) for table in tables)
-        np.putmask(dbm, (heard < AUDIBLE) | (gap > REACH_M), -np.inf)
+        np.maximum(dbm, SILENT_DBM + 1, out=dbm)
+        np.putmask(dbm, (heard < AUDIBLE) | (gap > REACH_M), NOT_HEARD)
         return dbm
 
-    def _silence(self, frequencies: np.ndarray, pixels: int) -> np.ndarray:
-        """SILENT_DBM where most of `frequencies` were listened to, and NaN elsewhere."""
+    def _or_silence(self, levels: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
+        """In place of NOT_HEARD: SILENT_DBM where most of `frequencies` were listened to, and else NaN."""
+        if levels.min() > NOT_HEARD:
+            return levels
         gaps = np.sort(self.channel_gaps[:, columns_of(self.channels, frequencies, ALL_CHANNELS)], axis=1)
-        gap = _enlarge(gaps[:, [len(frequencies) // 2]], pixels)[0]
-        return np.where(gap <= REACH_M, np.float32(SILENT_DBM), np.float32(np.nan))
+        gap = _enlarge(gaps[:, [len(frequencies) // 2]], levels.shape[-1])[0]
+        silence = np.where(gap <= REACH_M, np.float32(SILENT_DBM), np.float32(np.nan))
+        return np.where(levels > NOT_HEARD, levels, silence)
 
 
 def make_tiles(corners: np.ndarray, side: float, model: Field, catalog: Catalog) -> Iterator[Tile]:
@@ -106,10 +111,6 @@ def _gaps(
     )
     gaps = np.sqrt(np.maximum(np.log(nearest) / -STEEPNESS, 0))
     return channels, gaps[:, : len(aps)], gaps[:, len(aps) :]
-
-
-def _or(levels: np.ndarray, silence: np.ndarray) -> np.ndarray:
-    return np.where(levels > -np.inf, np.maximum(levels, np.float32(SILENT_DBM + 1)), silence)
 
 
 def _enlarge(table: np.ndarray, pixels: int) -> np.ndarray:

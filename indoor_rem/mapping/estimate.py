@@ -1,0 +1,84 @@
+"""From the trees' votes and the cells' evidence to a level, its deviation and the chance of hearing it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from indoor_rem.mapping.arrays import squared_distances
+from indoor_rem.mapping.path_loss import FAINT_DBM
+from indoor_rem.mapping.pool import CELL_M, Evidence, worth
+
+FALLOFF_M = 1.5  # a leaf can be long and thin; a cell this far off has half its say in the level
+TREND_WEIGHT = 0.03  # the trend's own say, in readings
+# Detail finer than a leaf needs many readings: this many within DETAIL_M count as much as the leaves' mean.
+DETAIL_M, DETAIL_READINGS, MOST_FROM_A_CELL = 0.5, 40.0, 20.0
+FADE_M = 30.0  # ground that was not driven is often behind a wall, so levels fade over this distance
+
+EDGE_WEIGHT = 0.1  # the closest cells' added say in audibility, which keeps the edge of a dead zone sharp
+
+SCATTER_PRIOR = 4.0  # readings' worth that the scatter over the whole floor has against the local one
+DRIVE_VARIANCE = 1.5  # dB² by which another drive differs, which no one drive shows
+UNSEEN_VARIANCE, UNSEEN_M = 36.0, 12.0  # dB² added far from the survey, and the distance that this takes
+
+
+class Neighbours(NamedTuple):
+    """How some points stand to the cells in their leaves. Each is (points, cells)."""
+
+    votes: np.ndarray  # the cell's share in the trees' mean
+    squared: np.ndarray  # distances
+    closeness: np.ndarray  # 1 for the nearest cell, and little a metre farther
+
+    @classmethod
+    def of(cls, points: np.ndarray, centres: np.ndarray, votes: np.ndarray) -> "Neighbours":
+        squared = squared_distances(points, centres)
+        farther = np.minimum(squared - squared.min(axis=1, keepdims=True), 60 * DETAIL_M**2)
+        return cls(votes, squared, np.exp(farther / (-2 * DETAIL_M**2)) * (votes > 0))
+
+
+def level_and_deviation(
+    neighbours: Neighbours, trend: np.ndarray, variance: np.ndarray, near: np.ndarray, evidence: Evidence
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each (points, APs), like `trend`. `variance` is each AP's about its trend.
+
+    `evidence` is of the APs that `near` indexes, with their trends taken off its means.
+    """
+    votes, squared, closeness = neighbours
+    relative = np.minimum(squared / FALLOFF_M**2, 1e6)
+    say = np.sqrt(votes) / (1 + relative * relative * relative)  # the root evens out the trees' luck
+    say /= say.sum(axis=1, keepdims=True)
+
+    weight, residual = worth(evidence.readings), evidence.mean
+    support = say @ weight + TREND_WEIGHT
+    shift = say @ (weight * residual) / support
+    scatter = say @ (weight * (evidence.variance + residual**2)) / support - shift**2
+
+    weight = evidence.readings / (1 + evidence.readings / MOST_FROM_A_CELL)
+    dbm = trend
+    dbm[:, near] += (closeness @ (weight * residual) + DETAIL_READINGS * shift) / (
+        closeness @ weight + DETAIL_READINGS
+    )
+    gap = np.sqrt(squared.min(axis=1, keepdims=True))
+    dbm += np.maximum(dbm - FAINT_DBM, 0) * np.expm1(np.minimum(CELL_M - gap, 0) / FADE_M)
+
+    count = support / (say**2).sum(axis=1, keepdims=True)
+    variance = np.tile(variance, (len(dbm), 1))
+    variance[:, near] = (count * scatter + SCATTER_PRIOR * variance[:, near]) / (count + SCATTER_PRIOR - 1)
+    variance += DRIVE_VARIANCE - UNSEEN_VARIANCE * np.expm1(-gap / UNSEEN_M)
+    return dbm, np.sqrt(variance, out=variance)
+
+
+def chance_of_hearing(
+    neighbours: Neighbours, scans: np.ndarray, channel: np.ndarray, near: np.ndarray, evidence: Evidence
+) -> np.ndarray:
+    """(points, APs). Each AP's `channel` is a column of `scans`, the count of those that covered it."""
+    tries = evidence.readings + np.maximum(scans[:, channel[near]] - evidence.answered, 0)
+    heard = _rate(neighbours, np.zeros_like(scans), scans).take(channel, axis=1)
+    heard[:, near] = _rate(neighbours, evidence.readings / np.maximum(tries, 1), tries)
+    return heard
+
+
+def _rate(neighbours: Neighbours, rates: np.ndarray, tries: np.ndarray) -> np.ndarray:
+    """The mean of the cells' `rates`: never quite 0 or 1, and a half where nobody listened."""
+    weight = tries / (tries + 1)  # fast link readings must not drown the slow scans of a silent cell nearby
+    say = neighbours.votes + EDGE_WEIGHT * neighbours.closeness
+    return (say @ (weight * rates) + 0.0005) / (say @ weight + 0.001)
