@@ -8,7 +8,7 @@ from rosgraph_msgs.msg import Clock
 from tf2_msgs.msg import TFMessage
 
 from indoor_rem.core import Pose
-from indoor_rem.messages.common import header_message, pose_message, read_pose, seconds
+from indoor_rem.messages.common import read_pose, seconds
 from indoor_rem.messages.grids import read_floor_plan
 from indoor_rem.messages.scans import read_scan
 from indoor_rem.nodes.base import latched, make
@@ -17,12 +17,7 @@ from indoor_rem.sim.sites import office, open_room
 from indoor_rem.sim.surveys import simulate_survey
 from indoor_rem.survey.floor_plans import write_map_server
 from support.ros import PATIENCE_S
-
-
-def odometry(stamp, pose):
-    message = Odometry(header=header_message(make, stamp))
-    message.pose.pose = pose_message(make, pose)
-    return message
+from support.sim import odometry
 
 
 def transforms(messages, parent):
