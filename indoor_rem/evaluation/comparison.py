@@ -28,7 +28,7 @@ FLOOR_SLACK = 0.02
 def comparison_jobs(trial: Trial, methods: Sequence[str]) -> Iterator[Job]:
     """The tables `methods`, `error_by_aps` and `maps`."""
     for method in methods:
-        yield Job("methods", {"method": method}, partial(_locate, trial, method))
+        yield Job("methods", {"method": method}, partial(measure_method, trial, method))
     for count in AP_COUNTS:
         if count < len(trial.ranked_aps):
             fewer = trial.with_aps(count)
@@ -57,7 +57,7 @@ def _make(trial: Trial, method: str) -> Localizer:
     return make_localizer(trial.train, method, **trial.options)
 
 
-def _locate(trial: Trial, method: str) -> Row:
+def measure_method(trial: Trial, method: str) -> Row:
     observations = trial.test.observations()
     started = time.process_time()
     estimates = list(_make(trial, method).locate(observations))

@@ -27,17 +27,19 @@ def jobs(trial: Trial, quick: bool) -> Iterator[Job]:
         fewer, bssid = trial.with_aps(count), trial.ranked_aps[count - 1]
         for name in WALK_RIVALS:
             yield Job("etr_map", {"model": name, "ap": bssid}, partial(_map, trial, name, bssid, folds))
-            yield Job("etr_aps", {"model": name, "aps": count}, partial(_position, fewer, name, folds=folds))
+            yield Job(
+                "etr_aps", {"model": name, "aps": count}, partial(_position, fewer, name, WALKS, TREES, folds)
+            )
     single = trial.with_aps(1)  # as in the paper's figures 8 and 9
     for walks in (100, 1000) if quick else range(100, 1001, 100):
         for name in WALK_RIVALS:
             yield Job(
-                "etr_walks", {"model": name, "walks": walks}, partial(_position, single, name, walks=walks)
+                "etr_walks", {"model": name, "walks": walks}, partial(_position, single, name, walks, TREES)
             )
     for trees in (20, 140) if quick else range(20, 201, 20):
         for name in ENSEMBLES:
             yield Job(
-                "etr_trees", {"model": name, "trees": trees}, partial(_position, single, name, trees=trees)
+                "etr_trees", {"model": name, "trees": trees}, partial(_position, single, name, WALKS, trees)
             )
 
 
@@ -81,7 +83,7 @@ class _Walker(EtrWalk):
         return WalkModel(walks, self._regressor, self.trees, self.seed)
 
 
-def _position(trial: Trial, name: str, walks: int = WALKS, trees: int = TREES, folds: int = 0) -> Row:
+def _position(trial: Trial, name: str, walks: int, trees: int, folds: int = 0) -> Row:
     """`own_map_m` is cross-validated over the training walks, or with no folds, taken on further walks."""
     walker = _Walker(trial, name, walks, trees)
     if folds:

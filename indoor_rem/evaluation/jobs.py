@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from indoor_rem.core import AccessPoint, FloorPlan, RemError, Survey
 from indoor_rem.locating.papers.batch import Fixes
-from indoor_rem.locating.papers.fingerprints import Fingerprints, silence_unknown
+from indoor_rem.locating.papers.fingerprints import Fingerprints, heard, silence_unknown
 
 log = logging.getLogger(__name__)
 
@@ -40,10 +40,11 @@ class Trial:
 
     @cached_property
     def ranked_aps(self) -> list[str]:
-        """Each next AP is the one that varies most over the survey in ways that those before it do not."""
+        """Each next AP is widely heard, and varies most in ways that those before it do not."""
         prints = Fingerprints.of(self.train)
         levels = prints.pooled(silence_unknown(prints.levels), RANKING_SQUARE_M)[2]
-        return [prints.bssids[ap] for ap in qr(levels - levels.mean(axis=0), mode="r", pivoting=True)[1]]
+        variation = (levels - levels.mean(axis=0)) * heard(levels).mean(axis=0)
+        return [prints.bssids[ap] for ap in qr(variation, mode="r", pivoting=True)[1]]
 
     def with_aps(self, count: int) -> "Trial":
         """As if only the `count` most telling APs existed."""

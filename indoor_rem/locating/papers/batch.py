@@ -114,11 +114,12 @@ class BatchLocalizer(Localizer):
         self.prints = prints.select(useful)
         self.model = self.fit(self.prints)
         self._examples = _examples(self.prints)
-        self._survey, self._useful = survey, useful
+        self._survey = survey
         self._pending: list[Survey] = []
         self._pending_samples = 0
         self._memory = ScanMemory(survey, self.steps)
         self._usual_aps = np.percentile(heard(self.prints.levels).sum(axis=1), 2)
+        self._usual_listened = np.median(np.isfinite(self.prints.levels).sum(axis=1))
         self._trials: list[tuple[Model, np.ndarray, np.ndarray, np.ndarray]] = []
         self._variances: dict[tuple[int, bool], float] = {}
 
@@ -160,9 +161,10 @@ class BatchLocalizer(Localizer):
     def _variance(self, fingerprint: np.ndarray) -> float:
         """What to add on each axis. A scan with unusually few APs is judged by trials cut down likewise."""
         count = int(heard(fingerprint).sum())
+        listened = np.isfinite(fingerprint)
         case = (0, False)
-        if count < self._usual_aps:
-            case = (1 << (count.bit_length() - 1), bool(np.isnan(fingerprint).any()))
+        if count < self._usual_aps or listened.sum() <= self._usual_listened / 2:
+            case = (1 << (count.bit_length() - 1), not listened.all())
         if case not in self._variances:
             self._variances[case] = self._measure_variance(*case)
         return self._variances[case]
@@ -184,7 +186,7 @@ class BatchLocalizer(Localizer):
     def _held_out_trials(self) -> list[tuple[Model, np.ndarray, np.ndarray, np.ndarray]]:
         """Models that each missed a fold, with their examples and that fold's windows and positions."""
         if not self._trials:
-            folds = block_folds(self._survey.select(self._useful), FOLDS, self.seed)
+            folds = block_folds(self.prints.survey, FOLDS, self.seed)
             for fold in np.unique(folds):
                 rest = self.prints.select(folds != fold)
                 rows = np.flatnonzero(folds == fold)

@@ -78,6 +78,7 @@ class ScanMemory:
 class Fingerprints:
     """A survey's samples, drive by drive."""
 
+    survey: Survey
     bssids: list[str]
     levels: np.ndarray  # (n, aps)
     fresh: np.ndarray  # (n, aps): heard in this very scan, not remembered from an earlier one
@@ -101,7 +102,7 @@ class Fingerprints:
             drive = run
             fresh[row, memory.add(scan)] = True
             levels[row] = memory.newest
-        return cls(memory.bssids, levels, fresh, survey.positions, survey.samples["floor"], earlier)
+        return cls(survey, memory.bssids, levels, fresh, survey.positions, survey.samples["floor"], earlier)
 
     def __len__(self) -> int:
         return len(self.levels)
@@ -118,7 +119,7 @@ class Fingerprints:
         starts = (self.earlier[rows] == 0) | (np.diff(rows, prepend=-2) > 1)
         earlier = count - np.maximum.accumulate(np.where(starts, count, 0))
         kept = {name: getattr(self, name)[rows] for name in ("levels", "fresh", "positions", "floors")}
-        return replace(self, earlier=earlier, **kept)
+        return replace(self, survey=self.survey.select(keep), earlier=earlier, **kept)
 
     def windows(self, rows: np.ndarray, steps: int) -> np.ndarray:
         """(rows, steps, aps): what `ScanMemory.window` gives at each of these rows."""

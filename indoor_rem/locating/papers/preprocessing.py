@@ -57,6 +57,7 @@ def fit_curve(metres: np.ndarray, dbm: np.ndarray, seed: int) -> DistanceCurve:
         lambda genes: np.abs(curve(genes).metres(dbm) - metres).mean(),
         bounds,
         popsize=10,
+        atol=1e-3,
         polish=False,
         seed=seed,
     )

@@ -1,0 +1,109 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from indoor_rem.cli import evaluate as command_module
+from indoor_rem.core import Survey
+from indoor_rem.evaluation import abc_experiments, comparison, etr_experiments
+from indoor_rem.evaluation.evaluate import EXPERIMENTS
+from indoor_rem.evaluation.jobs import Trial, run
+from indoor_rem.evaluation.peers import PEERS
+from indoor_rem.locating.papers import bee_colony, etr_walk
+from indoor_rem.survey.survey_file import SurveyWriter
+from support.papers import corner_aps, drive, scattered
+
+APS = corner_aps()
+
+
+@pytest.fixture(autouse=True)
+def small_models(monkeypatch):
+    for module in (comparison, etr_experiments, etr_walk):
+        monkeypatch.setattr(module, "TREES", 3)
+    monkeypatch.setattr(etr_experiments, "WALKS", 100)
+    monkeypatch.setattr(comparison, "AP_COUNTS", (1,))
+    monkeypatch.setattr(abc_experiments, "PREPROCESSINGS", ("path-loss",))
+    monkeypatch.setattr(bee_colony, "MOST_EPOCHS", 3)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(name, survey):
+        with SurveyWriter(tmp_path / name) as writer:
+            writer.add(survey)
+        return tmp_path / name
+
+    return save
+
+
+def test_a_method_runs_beside_the_defaults_and_tables_and_plots_are_written(cli, saved, tmp_path):
+    upstairs = drive(5, APS, run="up")
+    upstairs.samples["floor"] = 7
+    test = Survey.concatenate([drive(60, APS, seed=1, start=1e4), upstairs])
+    paths = saved("a.rem", drive(120, APS)), saved("b.rem", test)
+    result = cli("evaluate", *paths, "--method", "bayes", "--jobs", 1, "-o", tmp_path / "out")
+    assert result.exit_code == 0
+    methods, errors = (pd.read_csv(tmp_path / f"out/{name}.csv") for name in ("methods", "errors"))
+    assert methods["method"].tolist() == ["track", "snapshot", "bayes"]
+    assert np.allclose(errors[methods["method"]].mean(), methods["mean_m"], atol=1e-3)
+    assert len(errors) == 60  # the floor that the survey lacks is left out
+    assert f"Use --method {comparison.recommend(methods)}" in result.output
+    by_aps = pd.read_csv(tmp_path / "out/error_by_aps.csv").pivot(
+        index="method", columns="aps", values="mean_m"
+    )
+    assert (by_aps[4] < by_aps[1]).all()
+    plots = {path.stem for path in tmp_path.glob("out/*.png")}
+    assert plots == {"error_cdf", "map_rmse", "error_by_aps", "bayes_posterior"}
+
+
+def test_without_a_test_set_blocks_are_held_out_and_a_method_that_cannot_fit_says_why(cli, saved, tmp_path):
+    path = saved("a.rem", scattered(8, APS))
+    result = cli("evaluate", path, "--method", "abc-ann", "--jobs", 1, "-o", tmp_path / "out")
+    assert "held-out blocks" in result.output
+    methods = pd.read_csv(tmp_path / "out/methods.csv", index_col="method")
+    assert "drive further" in methods.loc["abc-ann", "failed"]
+    assert methods.loc["snapshot", "mean_m"] > 0
+
+
+@pytest.mark.parametrize(
+    ("test", "cause"),
+    [(drive(50, APS), "also in the survey"), (drive(9, corner_aps([3])), "no AP in common")],
+)
+def test_a_test_set_that_would_mislead_is_refused(cli, saved, tmp_path, test, cause):
+    result = cli("evaluate", saved("a.rem", drive(50, APS)), saved("b.rem", test), "-o", tmp_path / "out")
+    assert result.exit_code == 1
+    assert cause in result.output
+
+
+def test_the_command_offers_every_peer_and_paper():
+    assert (tuple(PEERS), tuple(EXPERIMENTS)) == (command_module.PEERS, command_module.PAPERS)
+
+
+@pytest.mark.parametrize(
+    ("rows", "best"),
+    [
+        ([("track", 2.0, 1), ("bayes", 1.5, 1), ("extra-trees", 1.0, 1)], "bayes"),
+        ([("bayes", 1.98, 1), ("track", 2.0, 1)], "track"),
+        ([("track", np.nan, np.nan), ("snapshot", 3.0, 0.99), ("bayes", 1.0, 0.6)], "snapshot"),
+    ],
+    ids=["a peer cannot be selected", "the default wins a tie", "the floor comes first"],
+)
+def test_the_recommendation(rows, best):
+    assert comparison.recommend(pd.DataFrame(rows, columns=["method", "mean_m", "floor_hit"])) == best
+
+
+def test_the_paper_protocol_flatters_when_the_building_has_changed():
+    changed = drive(40, APS, seed=1)
+    changed.readings["rssi_dbm"] -= 8
+    jobs = EXPERIMENTS["etr-walk"].jobs(Trial(drive(100, APS), changed), quick=True)
+    tables = run(job for job in jobs if job.table == "etr_map" or job.labels.get("aps") == 3)
+    assert len(tables["etr_aps"]) == 6
+    assert (tables["etr_aps"]["own_map_m"] < tables["etr_aps"]["mean_m"]).all()
+    assert (tables["etr_map"]["random_folds_rmse_db"] < tables["etr_map"]["test_rmse_db"]).all()
+
+
+@pytest.mark.parametrize(("paper", "table_count"), [("bayes", 4), ("abc-ann", 2)])
+def test_every_job_of_a_papers_experiments_gives_a_figure(paper, table_count):
+    trial = Trial(scattered(30, APS), scattered(10, APS, seed=1), ap_positions=APS)
+    tables = run(EXPERIMENTS[paper].jobs(trial, quick=True))
+    assert len(tables) == table_count
+    assert all(table["mean_m"].between(0.1, 6).all() for table in tables.values())
