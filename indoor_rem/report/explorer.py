@@ -1,6 +1,7 @@
 """The data behind the page's interactive map: every layer as one deflated byte a cell."""
 
 import base64
+import hashlib
 import math
 import zlib
 from collections.abc import Mapping, Sequence
@@ -31,11 +32,12 @@ class _Rasters(list):
         self._numbers: dict[tuple, int] = {}
 
     def add(self, codes: np.ndarray, resolution: float, origin: Pose) -> int:
-        data = base64.b64encode(zlib.compress(codes.astype(np.uint8).tobytes())).decode()
-        raster = {"height": codes.shape[0], "width": codes.shape[1], "resolution": resolution, "data": data}
+        cells = codes.astype(np.uint8).tobytes()
+        raster = {"height": codes.shape[0], "width": codes.shape[1], "resolution": resolution}
         raster |= {"x": origin.x, "y": origin.y, "yaw": origin.yaw or 0.0}
-        if (number := self._numbers.setdefault(tuple(raster.values()), len(self))) == len(self):
-            self.append(raster)
+        number = self._numbers.setdefault((*raster.values(), hashlib.sha1(cells).digest()), len(self))
+        if number == len(self):
+            self.append(raster | {"data": base64.b64encode(zlib.compress(cells)).decode()})
         return number
 
     def add_decibels(self, layer: Grid, zero: float = SILENT_DBM) -> int:
@@ -59,10 +61,13 @@ def explorer_data(
             set(survey.readings["bssid"][survey.samples["floor"][survey.readings["sample"]] == floor])
         )
         layers = _ap_layers(radio_map, floor, [bssid for bssid in heard if bssid in rows], rasters)
-        cells = plan and np.select([plan.values == FREE, plan.values == OCCUPIED], [1, 2])
+        walls = None
+        if plan:
+            codes = np.select([plan.values == FREE, plan.values == OCCUPIED], [1, 2])
+            walls = rasters.add(codes, plan.resolution, plan.origin)
         floors[floor] = {
             "bounds": bounds.tolist(),
-            "plan": plan and rasters.add(cells, plan.resolution, plan.origin),
+            "plan": walls,
             "driven": radio_map.sample_positions(floor).round(2).tolist(),
             "aps": {rows[bssid]: numbers for bssid, numbers in layers.items()},
         }

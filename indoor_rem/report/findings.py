@@ -65,7 +65,7 @@ class Ground:
         layer = coverages[0].strongest
         if plan is None:
             surveyed = np.any([np.isfinite(coverage.strongest.values) for coverage in coverages], axis=0)
-            self.free_in_layers = self.reachable = ndimage.binary_fill_holes(surveyed)
+            self.free_in_layers = self.drivable = self.reachable = ndimage.binary_fill_holes(surveyed)
             self.free = Grid(self.free_in_layers, layer.resolution, layer.origin)
         else:
             if (on_plan := plan.is_known(driven).mean()) < MIN_ON_PLAN:
@@ -76,7 +76,11 @@ class Ground:
             self.free_in_layers = plan.is_free(layer.centres()).reshape(layer.values.shape)
             plan = coarsened(plan)
             self.free = Grid(plan.values == FREE, plan.resolution, plan.origin)
-            self.reachable = _reachable(self.free, driven)
+            self.drivable = _drivable(self.free, driven)
+            margin = math.ceil(CLEARANCE_M / plan.resolution) + 1
+            self.reachable = ndimage.binary_dilation(
+                self.drivable, iterations=2 * margin, mask=self.free.values
+            )
         self.free_points = self.free.centres()[self.free.values.ravel()]
 
     def unsurveyed(self, layer: Grid) -> np.ndarray:
@@ -99,11 +103,13 @@ def coarsened(plan: FloorPlan) -> FloorPlan:
 def find(coverage: Coverage, ground: Ground, threshold_dbm: float, roaming: bool) -> Findings:
     """`roaming` is false for a survey that never listened for a second AP."""
     strongest, second = coverage.strongest, coverage.second
-    surveyed = np.isfinite(strongest.values) & ground.free_in_layers
-    weak = surveyed & (strongest.values < threshold_dbm)
-    no_roam = surveyed & ~weak & (second.values < threshold_dbm) & roaming
+    free = ground.free_in_layers
+    surveyed = np.isfinite(strongest.values) & free
+    below = strongest.values < threshold_dbm
+    alone = (strongest.values >= threshold_dbm) & (second.values < threshold_dbm) & roaming
+    weak, no_roam = below & free, alone & free
     unsurveyed = ground.unsurveyed(strongest)
-    drive_next = _zones(unsurveyed & ground.reachable, ground.free, "N")
+    drive_next = _zones(unsurveyed, ground.reachable, ground.free, "N")
     cell_m2 = strongest.resolution**2
     return Findings(
         surveyed_m2=surveyed.sum() * cell_m2,
@@ -113,21 +119,24 @@ def find(coverage: Coverage, ground: Ground, threshold_dbm: float, roaming: bool
         covered=surveyed & ~weak,
         weak=weak,
         no_roam=no_roam,
-        dead_zones=_zones(weak, strongest, "D", coverage),
-        no_roam_zones=_zones(no_roam, second, "R", coverage),
+        dead_zones=_zones(below, free, strongest, "D", coverage),
+        no_roam_zones=_zones(alone, free, second, "R", coverage),
         drive_next=drive_next or _least_certain(coverage, ground, threshold_dbm),
     )
 
 
-def _reachable(free: Grid, driven: np.ndarray) -> np.ndarray:
+def _drivable(free: Grid, driven: np.ndarray) -> np.ndarray:
     """Not the rays that a lidar sent through a window, nor rooms whose doors were shut."""
     roomy = ndimage.distance_transform_edt(free.values) * free.resolution > CLEARANCE_M
     rooms = Grid(ndimage.label(roomy)[0], free.resolution, free.origin)
     return roomy & np.isin(rooms.values, rooms.at(driven, 0))
 
 
-def _zones(mask: np.ndarray, grid: Grid, letter: str, coverage: Coverage | None = None) -> list[Zone]:
-    labels = ndimage.label(mask)[0]
+def _zones(
+    mask: np.ndarray, counted: np.ndarray, grid: Grid, letter: str, coverage: Coverage | None = None
+) -> list[Zone]:
+    """The mask's connected parts, each less what is not `counted`: so a wall does not split a dead zone."""
+    labels = ndimage.label(mask)[0] * counted
     areas = np.bincount(labels.ravel())[1:] * grid.resolution**2
     boxes = ndimage.find_objects(labels)
     zones: list[Zone] = []
@@ -152,11 +161,12 @@ def _least_certain(coverage: Coverage, ground: Ground, threshold_dbm: float) -> 
     layer, doubt = coverage.strongest, coverage.uncertainty.values
     candidates = np.flatnonzero(np.abs(layer.values - threshold_dbm) < doubt)
     points = layer.centres()[candidates]
-    within_reach = Grid(ground.reachable, ground.free.resolution, ground.free.origin).at(points, False)
+    within_reach = Grid(ground.drivable, ground.free.resolution, ground.free.origin).at(points, False)
     if not within_reach.any():
         return []
     best = np.where(within_reach, doubt.flat[candidates], 0).argmax()
-    return [Zone("N1", 0.0, *points[best], 0.0, 0.0, float(layer.values.flat[candidates[best]]))]
+    x, y = points[best]
+    return [Zone("N1", 0.0, x, y, 0.0, 0.0, float(layer.values.flat[candidates[best]]))]
 
 
 def _centre(grid: Grid, cell: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,21 +11,24 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.transforms import Affine2D
 
 from indoor_rem.core import FloorPlan, Grid
-from indoor_rem.core.grid import FREE, OCCUPIED, SILENT_DBM, UNKNOWN
+from indoor_rem.core.grid import FREE, LEVEL_RANGE_DBM, OCCUPIED, SILENT_DBM, UNCERTAINTY_RANGE_DB, UNKNOWN
 from indoor_rem.report.findings import Findings, coarsened
 
 SILENT_COLOUR, WALL_COLOUR, UNKNOWN_COLOUR = "#d55e00", "#15181c", "#e3e6ea"
 ZONE_COLOURS = {"weak": "#a83200", "no_roam": "#39424e", "drive_next": "#0061a8"}
-LABELLED_ZONES = 6  # of each kind
+THRESHOLD_COLOUR = "#ff8a5c"
+LABELLED_ZONES = 5  # of each kind
+STIPPLES_ACROSS = 64
 MAX_MARKED_APS = 40
-DPI = 130
-MAP_INCHES = (8.0, 6.6)  # at most
-MARGIN_INCHES = {"left": 0.75, "right": 1.2, "bottom": 1.15, "top": 0.5}
+DPI = 150
+MAP_INCHES = (6.6, 5.6)  # at most
+MARGIN_INCHES = {"left": 0.75, "right": 1.1, "bottom": 1.05, "top": 0.5}
 
 
 class Scale(NamedTuple):
@@ -37,8 +40,8 @@ class Scale(NamedTuple):
     unit: str
 
 
-LEVEL = Scale("viridis", -90.0, -30.0, "dBm")
-UNCERTAINTY = Scale("cividis", 0.0, 15.0, "dB")
+LEVEL = Scale("viridis", *LEVEL_RANGE_DBM, "dBm")
+UNCERTAINTY = Scale("cividis", *UNCERTAINTY_RANGE_DB, "dB")
 
 
 class Backdrop(NamedTuple):
@@ -67,8 +70,8 @@ def draw(
     findings: Findings | None = None,
 ) -> bytes:
     """`aps` are rows of the inventory, to be marked where they have a position."""
-    axes, bar_axes = _lay_out(backdrop.bounds)
-    figure, plan = axes.figure, backdrop.plan
+    figure, plan = _lay_out(backdrop.bounds), backdrop.plan
+    axes, bar_axes = figure.axes
     if plan:
         axes.set_facecolor(UNKNOWN_COLOUR)
         _fill(axes, plan, plan.values == FREE, "white")
@@ -82,15 +85,15 @@ def draw(
         legend.append(_outline(axes, layer, threshold_dbm))
         bar.ax.axhline(threshold_dbm, color=legend[-1].get_color(), linewidth=2)
     if findings:
-        legend += _mark_findings(axes, layer, findings)
+        legend += _mark_findings(axes, layer, findings, backdrop.bounds)
     if plan:
         _fill(axes, plan, plan.values == OCCUPIED, WALL_COLOUR, zorder=3)
     legend += _mark_aps(axes, aps)
 
     axes.set(xlim=backdrop.bounds[:, 0], ylim=backdrop.bounds[:, 1], xlabel="x (m)", ylabel="y (m)")
     axes.ticklabel_format(useOffset=False, style="plain")
-    figure.text(0.015, 1 - 0.3 / figure.get_figheight(), _plain(title, 90), size=11, weight="bold")
-    figure.legend(handles=legend, loc="lower center", ncol=3, frameon=False, fontsize=9)
+    figure.text(0.015, 1 - 0.3 / figure.get_figheight(), _plain(title, 80), size=11, weight="bold")
+    figure.legend(handles=legend, loc="lower center", ncol=4, frameon=False, fontsize=9)
     picture = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # an SSID may be in any script
@@ -98,19 +101,21 @@ def draw(
     return picture.getvalue()
 
 
-def _lay_out(bounds: np.ndarray) -> tuple[Axes, Axes]:
+def _lay_out(bounds: np.ndarray) -> Figure:
     """By arithmetic: matplotlib's own layout engines would draw everything twice."""
     extent = bounds[1] - bounds[0]
-    size = np.maximum(extent * np.min(MAP_INCHES / extent), (MAP_INCHES[0], 2.0))
+    width, height = np.maximum(extent * np.min(MAP_INCHES / extent), 2.0)
     left, right, bottom, top = MARGIN_INCHES.values()
-    whole = size + np.array([left + right, bottom + top])
-    figure = Figure(figsize=tuple(whole), dpi=DPI)
-    map_box, bar_box = (left, bottom, *size), (left + size[0] + 0.2, bottom, 0.18, size[1])
-    axes, bar_axes = (figure.add_axes(tuple(np.divide(box, np.tile(whole, 2)))) for box in (map_box, bar_box))
-    return axes, bar_axes
+    whole = (left + MAP_INCHES[0] + right, bottom + height + top)
+    figure = Figure(figsize=whole, dpi=DPI)
+    left += (MAP_INCHES[0] - width) / 2
+    map_box, bar_box = (left, bottom, width, height), (left + width + 0.2, bottom, 0.18, height)
+    for box in (map_box, bar_box):
+        figure.add_axes(tuple(np.divide(box, np.tile(whole, 2))))
+    return figure
 
 
-def _show(axes: Axes, grid: Grid, values: np.ndarray, **style: object) -> object:
+def _show(axes: Axes, grid: Grid, values: np.ndarray, **style: Any) -> AxesImage:
     height, width = np.multiply(values.shape, grid.resolution)
     placed = Affine2D().rotate(grid.origin.yaw or 0.0).translate(grid.origin.x, grid.origin.y)
     return axes.imshow(
@@ -127,33 +132,51 @@ def _fill(axes: Axes, grid: Grid, mask: np.ndarray, colour: str, zorder: int = 0
     _show(axes, grid, np.where(mask, np.float32(0), np.nan), cmap=ListedColormap([colour]), zorder=zorder)
 
 
-def _axes_of(layer: Grid) -> tuple[np.ndarray, np.ndarray]:
-    height, width = layer.values.shape
-    return (
-        layer.origin.x + (np.arange(width) + 0.5) * layer.resolution,
-        layer.origin.y + (np.arange(height) + 0.5) * layer.resolution,
-    )
-
-
 def _outline(axes: Axes, layer: Grid, threshold_dbm: float) -> Line2D:
-    style = {"color": "#ff8a5c", "linewidth": 1.5}
     if (layer.values < threshold_dbm).any() and (layer.values > threshold_dbm).any():
+        x, y = (
+            start + (np.arange(cells) + 0.5) * layer.resolution
+            for start, cells in zip(layer.origin[:2], layer.values.shape[::-1], strict=True)
+        )
         levels = np.ma.masked_invalid(layer.values)
-        lines = {"colors": style["color"], "linewidths": style["linewidth"], "linestyles": "solid"}
-        axes.contour(*_axes_of(layer), levels, [threshold_dbm], **lines)
-    return Line2D([], [], label=f"{threshold_dbm:g} dBm".replace("-", "−"), **style)
+        axes.contour(x, y, levels, [threshold_dbm], colors=THRESHOLD_COLOUR, linestyles="solid")
+    return Line2D([], [], color=THRESHOLD_COLOUR, label=f"{threshold_dbm:g} dBm".replace("-", "−"))
 
 
-def _mark_findings(axes: Axes, layer: Grid, findings: Findings) -> list[Patch]:
-    for kind, zones in findings.zones.items():
+def _mark_findings(axes: Axes, layer: Grid, findings: Findings, bounds: np.ndarray) -> list[Line2D]:
+    for kind, zones in reversed(findings.zones.items()):
         for zone in zones[:LABELLED_ZONES]:
             box = {"boxstyle": "round,pad=0.25", "facecolor": ZONE_COLOURS[kind], "edgecolor": "white"}
-            text = {"color": "white", "size": 9, "weight": "bold", "ha": "center", "va": "center"}
-            axes.text(zone.x, zone.y, zone.label, bbox=box, zorder=6, **text)
-    if not findings.no_roam.any():
-        return []
-    axes.contourf(*_axes_of(layer), findings.no_roam.astype(float), [0.5, 1.5], colors="none", hatches=["//"])
-    return [Patch(facecolor="white", edgecolor="black", hatch="//", label="no second AP")]
+            # Above its point, on a stem: on a large site the label is bigger than the zone.
+            stem = {
+                "arrowstyle": "-",
+                "color": ZONE_COLOURS[kind],
+                "shrinkA": 0,
+                "shrinkB": 0,
+                "patchA": None,
+            }
+            label = axes.annotate(
+                zone.label, (zone.x, zone.y), (0, 11), textcoords="offset points", arrowprops=stem
+            )
+            label.set(
+                bbox=box, color="white", size=8.5, weight="bold", horizontalalignment="center", zorder=6
+            )
+
+    # Stipples leave the colours beneath them readable, and survive a black-and-white printer.
+    step = np.ptp(bounds, axis=0).max() / STIPPLES_ACROSS
+    lattice = np.stack(np.meshgrid(*(np.arange(low, high, step) for low, high in bounds.T)), -1).reshape(
+        -1, 2
+    )
+    legend = []
+    for mask, marker, colour, size, meaning in (
+        (findings.weak, "x", THRESHOLD_COLOUR, 3.0, "too weak"),
+        (findings.no_roam, ".", WALL_COLOUR, 1.3, "no second AP"),
+    ):
+        if mask.any():
+            x, y = lattice[Grid(mask, layer.resolution, layer.origin).at(lattice, False)].T
+            axes.plot(x, y, marker, color=colour, markersize=size, markeredgewidth=0.7)
+            legend.append(Line2D([], [], linestyle="", marker=marker, color=colour, label=meaning))
+    return legend
 
 
 def _mark_aps(axes: Axes, aps: pd.DataFrame) -> list[Line2D]:
@@ -161,14 +184,14 @@ def _mark_aps(axes: Axes, aps: pd.DataFrame) -> list[Line2D]:
     legend = []
     for kind, marker in (("given", "^"), ("estimated", "o")):
         if len(placed := aps[aps["position"] == kind]):
-            style = {"color": "white", "markeredgecolor": "black", "markersize": 7, "zorder": 5}
-            legend += axes.plot(placed["x"], placed["y"], marker, label=f"AP, position {kind}", **style)
+            legend += axes.plot(placed["x"], placed["y"], marker, label=f"AP, position {kind}", zorder=5)
+            legend[-1].set(color="white", markeredgecolor="black", markersize=7)
     for ap in (
         aps[(aps["name"] != "") & (aps["position"] == "given")].drop_duplicates(["x", "y"]).itertuples()
     ):
         box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0, "alpha": 0.85}
-        place = {"xytext": (0, 8), "textcoords": "offset points", "ha": "center", "zorder": 5}
-        axes.annotate(_plain(ap.name, 24), (ap.x, ap.y), size=8, bbox=box, **place)
+        label = axes.annotate(_plain(ap.name, 24), (ap.x, ap.y), (0, 8), textcoords="offset points")
+        label.set(size=8, bbox=box, horizontalalignment="center", zorder=5)
     return legend
 
 

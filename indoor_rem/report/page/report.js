@@ -54,7 +54,8 @@ function scaleColour(scale, code) {
   if (code === 0) return null;
   if (code === 1 && scale === data.scales.level) return data.colours.silent;
   const share = (decibels(code, scale) - scale.low) / (scale.high - scale.low);
-  return scale.colours[Math.round(Math.min(1, Math.max(0, share)) * (scale.colours.length - 1))];
+  const faded = ui.fade.checked && scale === data.scales.level && decibels(code, scale) >= data.threshold;
+  return scale.colours[Math.round(Math.min(1, Math.max(0, share)) * (scale.colours.length - 1))] + (faded ? "40" : "");
 }
 
 function valueText(scale, code) {
@@ -70,7 +71,7 @@ function swatch(colour, text) {
 
 function scaleLegend(scale) {
   const ticks = Array.from({ length: 4 }, (_, step) => scale.low + (step * (scale.high - scale.low)) / 3);
-  const ramp = element("span", { className: "ramp", style: `background: linear-gradient(90deg, ${scale.colours})` },
+  const ramp = element("span", { className: "ramp", style: `--ramp: linear-gradient(90deg, ${scale.colours})` },
     ...ticks.map((tick) => element("span", {}, `${signed(tick)} ${scale.unit}`)));
   return scale === data.scales.level ? [ramp, swatch(data.colours.silent, "not heard")] : [ramp];
 }
@@ -215,11 +216,13 @@ function drawMarks(pen, screen) {
   }
   pen.strokeStyle = "#ffffff";
   pen.font = "bold 12px sans-serif";
-  for (const zone of scene.zones) {
+  for (const zone of [...scene.zones].reverse()) {
     const at = screen.transformPoint({ x: zone.x, y: zone.y });
-    mark({ x: zone.x, y: zone.y }, data.colours[zone.kind], () => pen.rect(at.x - 12, at.y - 9, 24, 18));
+    mark({ x: zone.x, y: zone.y }, data.colours[zone.kind], () =>
+      [[0, 0], [4, -7], [12, -7], [12, -25], [-12, -25], [-12, -7], [-4, -7]]
+        .forEach(([dx, dy]) => pen.lineTo(at.x + dx, at.y + dy)));
     pen.fillStyle = "#ffffff";
-    pen.fillText(zone.label, at.x, at.y + 1);
+    pen.fillText(zone.label, at.x, at.y - 15);
   }
 }
 
@@ -237,7 +240,7 @@ function drawAxes(pen, screen) {
     for (let tick = Math.ceil(low[axis] / step); tick * step < high[axis]; tick++) {
       const at = screen.transformPoint({ [axis]: tick * step });
       if (axis === "x" ? at.x < AXIS_PX : at.y > height - AXIS_PX / 2) continue;
-      const text = [`${signed(tick * step, step < 1 ? 1 : 0)} m`, ...(axis === "x" ? [at.x, height - 14] : [8, at.y])];
+      const text = [`${signed(tick * step, step < 1 ? 1 : 0)} m`, ...(axis === "x" ? [at.x, height - 14] : [13, at.y])];
       pen.fillRect(...(axis === "x" ? [at.x - 0.5, height - 6, 1, 6] : [0, at.y - 0.5, 6, 1]));
       pen.strokeText(...text);
       pen.fillText(...text);
