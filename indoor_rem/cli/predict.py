@@ -54,7 +54,7 @@ def command(
     if len(places) * len(aps) > MAX_ANSWERS:
         raise RemError(f"{len(places)} points by {len(aps)} APs is over {MAX_ANSWERS}; choose APs with --ap")
     if floors is None:
-        if len(radio_map.floors) > 1:
+        if len(places) and len(radio_map.floors) > 1:
             raise RemError(f"the survey has floors {radio_map.floors}, so {points} needs a floor column")
         floors = np.full(len(places), radio_map.floors[0])
 

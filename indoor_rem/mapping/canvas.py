@@ -37,7 +37,14 @@ class Coverage:
 @dataclass
 class _Drawn:
     tile: Tile
+    audible: set[int]
     patches: dict[Hashable, Sequence[np.ndarray]] = field(default_factory=dict)
+
+    def remembered(self, layer: Hashable, paint: Callable[[], Sequence[np.ndarray]]) -> Sequence[np.ndarray]:
+        self.patches[layer] = self.patches.pop(layer) if layer in self.patches else paint()
+        if len(self.patches) > KEPT_LAYERS:
+            del self.patches[next(iter(self.patches))]
+        return self.patches[layer]
 
 
 class Canvas:
@@ -72,10 +79,14 @@ class Canvas:
         return self._ground.copy()
 
     def ap_layer(self, ap: int) -> Grid:
-        frequency = self._catalog.frequencies[ap]
-        return self._assemble(
-            (ap, frequency), lambda tile: [tile.level(ap, frequency, self._pixels)], [np.nan]
-        )[0]
+        frequency = int(self._catalog.frequencies[ap])
+
+        def patch(drawn: _Drawn) -> Sequence[np.ndarray]:
+            # Most APs are silent in most tiles, and all those on a channel share that silence.
+            layer = (ap if ap in drawn.audible else NONE, frequency)
+            return drawn.remembered(layer, lambda: [drawn.tile.level(ap, frequency, self._pixels)])
+
+        return self._assemble(patch, [np.nan])[0]
 
     def coverage(self, network: str | None, band: str) -> Coverage:
         catalog = self._catalog
@@ -85,11 +96,14 @@ class Canvas:
         index[numbers] = np.arange(len(numbers))
         frequencies = np.unique(catalog.frequencies[numbers]) if bssids else np.array([ALL_CHANNELS])
         chosen = index != NONE
-        strongest, second, serving, uncertainty = self._assemble(
-            (network, band, frequencies.tobytes(), catalog.revision),
-            lambda tile: tile.cover(chosen, frequencies, self._pixels, catalog),
-            [np.nan, np.nan, NONE, np.nan],
-        )
+        layer = (network, band, frequencies.tobytes(), catalog.revision)
+
+        def patch(drawn: _Drawn) -> Sequence[np.ndarray]:
+            return drawn.remembered(
+                layer, lambda: drawn.tile.cover(chosen, frequencies, self._pixels, catalog)
+            )
+
+        strongest, second, serving, uncertainty = self._assemble(patch, [np.nan, np.nan, NONE, np.nan])
         index.take(serving.values, out=serving.values, mode="wrap")
         return Coverage(strongest, second, serving, uncertainty, bssids)
 
@@ -99,24 +113,21 @@ class Canvas:
         return max(1, round(TILE_M / self._resolution))
 
     def _assemble(
-        self, layer: Hashable, paint: Callable[[Tile], Sequence[np.ndarray]], blanks: Sequence[float]
+        self, patch_of: Callable[[_Drawn], Sequence[np.ndarray]], blanks: Sequence[float]
     ) -> list[Grid]:
         self._lay_out()
         self._refresh()
-        pixels, (width, height), (left, bottom) = self._pixels, self._high - self._low, self._low.tolist()
+        pixels = self._pixels
+        (width, height), (left, bottom) = (self._high - self._low).tolist(), self._low.tolist()
         sheets = [
             np.full((height, width), blank, np.int32 if blank == NONE else np.float32) for blank in blanks
         ]
         for corner in self._corners:
-            patches = self._drawn[corner].patches
-            patches[layer] = patches.pop(layer) if layer in patches else paint(self._drawn[corner].tile)
-            if len(patches) > KEPT_LAYERS:
-                del patches[next(iter(patches))]
             x, y = corner[0] * pixels - left, corner[1] * pixels - bottom
             target = np.s_[max(y, 0) : y + pixels, max(x, 0) : x + pixels]
             source = np.s_[max(-y, 0) : height - y, max(-x, 0) : width - x]
             inside = True if self._plan is None else self._known_space(self._plan, corner)[source]
-            for sheet, patch in zip(sheets, patches[layer], strict=True):
+            for sheet, patch in zip(sheets, patch_of(self._drawn[corner]), strict=True):
                 np.copyto(sheet[target], patch[source], where=inside)
         origin = Pose(left * self._resolution, bottom * self._resolution, 0.0)
         return [Grid(sheet, self._resolution, origin) for sheet in sheets]
@@ -163,4 +174,5 @@ class Canvas:
             groups[tuple(group)].append(corner)
         for corners in groups.values():
             tiles = make_tiles(np.array(corners) * side, side, self._model, self._catalog)
-            self._drawn.update(zip(corners, map(_Drawn, tiles), strict=True))
+            for corner, tile in zip(corners, tiles, strict=True):
+                self._drawn[corner] = _Drawn(tile, set(tile.aps.tolist()))

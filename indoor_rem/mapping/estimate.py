@@ -8,10 +8,9 @@ from indoor_rem.mapping.arrays import squared_distances
 from indoor_rem.mapping.path_loss import FAINT_DBM
 from indoor_rem.mapping.pool import CELL_M, Evidence, worth
 
-FALLOFF_M = 1.5  # a leaf can be long and thin; a cell this far off has half its say in the level
+FALLOFF_M = 1.6  # a leaf can be long and thin; a cell this far off has half its say in the level
 TREND_WEIGHT = 0.03  # the trend's own say, in readings
-# Detail finer than a leaf needs many readings: this many within DETAIL_M count as much as the leaves' mean.
-DETAIL_M, DETAIL_READINGS, MOST_FROM_A_CELL = 0.5, 40.0, 20.0
+DETAIL_M = 0.4  # cells this close can overrule the leaves' mean, where levels vary by more than noise
 FADE_M = 30.0  # ground that was not driven is often behind a wall, so levels fade over this distance
 
 EDGE_WEIGHT = 0.1  # the closest cells' added say in audibility, which keeps the edge of a dead zone sharp
@@ -36,9 +35,9 @@ class Neighbours(NamedTuple):
 
 
 def level_and_deviation(
-    neighbours: Neighbours, trend: np.ndarray, variance: np.ndarray, near: np.ndarray, evidence: Evidence
+    neighbours: Neighbours, dbm: np.ndarray, trends: np.ndarray, near: np.ndarray, evidence: Evidence
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each (points, APs), like `trend`. `variance` is each AP's about its trend.
+    """Each (points, APs). `dbm` comes in as the level of `trends` at the points, and is changed.
 
     `evidence` is of the APs that `near` indexes, with their trends taken off its means.
     """
@@ -52,16 +51,15 @@ def level_and_deviation(
     shift = say @ (weight * residual) / support
     scatter = say @ (weight * (evidence.variance + residual**2)) / support - shift**2
 
-    weight = evidence.readings / (1 + evidence.readings / MOST_FROM_A_CELL)
-    dbm = trend
-    dbm[:, near] += (closeness @ (weight * residual) + DETAIL_READINGS * shift) / (
-        closeness @ weight + DETAIL_READINGS
-    )
+    noise = trends["noise"][near]
+    # The readings that the leaves' mean counts for: 1 at a wall, and about 55 on flat and noisy ground.
+    inertia = 1 + 5 * (noise / np.maximum(scatter - noise, 0.3 * noise)) ** 2
+    dbm[:, near] += (closeness @ (weight * residual) + inertia * shift) / (closeness @ weight + inertia)
     gap = np.sqrt(squared.min(axis=1, keepdims=True))
     dbm += np.maximum(dbm - FAINT_DBM, 0) * np.expm1(np.minimum(CELL_M - gap, 0) / FADE_M)
 
     count = support / (say**2).sum(axis=1, keepdims=True)
-    variance = np.tile(variance, (len(dbm), 1))
+    variance = np.tile(trends["variance"], (len(dbm), 1))
     variance[:, near] = (count * scatter + SCATTER_PRIOR * variance[:, near]) / (count + SCATTER_PRIOR - 1)
     variance += DRIVE_VARIANCE - UNSEEN_VARIANCE * np.expm1(-gap / UNSEEN_M)
     return dbm, np.sqrt(variance, out=variance)

@@ -11,7 +11,7 @@ from indoor_rem.mapping.catalog import Catalog
 from indoor_rem.mapping.estimate import Neighbours, chance_of_hearing, level_and_deviation
 from indoor_rem.mapping.forest import Forest
 from indoor_rem.mapping.path_loss import TREND, UNHEARD
-from indoor_rem.mapping.pool import ALL_CHANNELS, Pool, worth
+from indoor_rem.mapping.pool import ALL_CHANNELS, Pool
 
 LEAF_SIZES = np.geomspace(3, 16, 64).round().astype(int)  # in cells, for each tree
 BLUR_M = 0.6
@@ -84,7 +84,7 @@ class Field:
         neighbours = Neighbours.of(points, centres, votes)
         residuals = evidence._replace(mean=evidence.mean - path_loss.levels(trends[near], centres))
         trend = path_loss.levels(trends, points)
-        dbm, std = level_and_deviation(neighbours, trend, trends["variance"], near, residuals)
+        dbm, std = level_and_deviation(neighbours, trend, trends, near, residuals)
 
         channels, scans = self.pool.listening(cells, self._catalog.link_only)
         channel = columns_of(channels, self._catalog.frequencies[aps], ALL_CHANNELS)
@@ -104,12 +104,9 @@ class Field:
             some = entries.take(own[:: -(-len(own) // MAX_FIT_CELLS)])
             number = some["ap"][0]
             ap = self._catalog.aps[self._catalog.bssids[number]]
-            self._trends[number] = path_loss.fit(
-                self.pool.centres[some["cell"]],
-                some["mean"] - self._catalog.offsets[some["receiver"]],
-                worth(some["count"]),
-                ap.position if ap.floor == self._floor else None,
-            )
+            some["mean"] -= self._catalog.offsets[some["receiver"]]
+            position = ap.position if ap.floor == self._floor else None
+            self._trends[number] = path_loss.fit(some, self.pool.centres[some["cell"]], position)
         self._readings[aps, 1] = self._readings[aps, 0]
 
 

@@ -92,7 +92,7 @@ class Forest:
         starts = run_starts(node)
         nodes, counts = node[starts], np.diff(starts, append=len(node))
         axes, places = self._axes.take(tree, axis=0), self.points.take(point, axis=0)
-        turned = places[:, :1] * axes[:, 0] + places[:, 1:] * axes[:, 1]
+        turned = np.einsum("pi,pij->pj", places, axes)
         old_low, old_high = self._box[nodes, 0], self._box[nodes, 1]
         low = np.minimum(old_low, np.minimum.reduceat(turned, starts))
         high = np.maximum(old_high, np.maximum.reduceat(turned, starts))
@@ -118,7 +118,7 @@ class Forest:
 
     def _draw_cuts(self, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """An axis, chosen in proportion to the box's sides, and a uniform cut on it."""
-        width, height = (high - low).T
+        width, height = high[:, 0] - low[:, 0], high[:, 1] - low[:, 1]
         along = self._rng.random(len(low)) * (width + height)
         second = along >= width
         return second.astype(int), np.where(second, low[:, 1] + along - width, low[:, 0] + along)

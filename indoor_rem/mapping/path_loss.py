@@ -4,11 +4,13 @@ import numpy as np
 
 from indoor_rem.core.grid import SILENT_DBM
 from indoor_rem.mapping.arrays import squared_distances
+from indoor_rem.mapping.pool import worth
 
 HEIGHT_M = 2.5  # of an AP above the antenna; it also rounds off the peak under it
 USUAL_EXPONENT, MAX_EXPONENT = 2.0, 6.0
 EXPONENT_PRIOR = 30.0  # dB² of log-distance: how much evidence the usual exponent counts for
 USUAL_VARIANCE, VARIANCE_PRIOR = 16.0, 5.0  # dB² about a trend, and the readings that it counts for
+CLOSE_DBM = -35.0  # about what is heard within a metre or two of an AP
 SEARCH_RADII_M = [1.0, 2.0, 3.5, 5.5, 8.0, 12.0, 18.0]
 FAINT_DBM, STRONGEST_DBM = -92.0, -10.0
 KNEE_DB = 3.0  # a level is known only when heard, so it flattens out this gently toward FAINT_DBM
@@ -18,13 +20,13 @@ _RING = np.column_stack([np.cos(np.arange(12) * np.pi / 6), np.sin(np.arange(12)
 _WIDE_SEARCH = np.vstack([[0, 0], *(radius * _RING for radius in SEARCH_RADII_M)])
 _CLOSE_SEARCH = np.vstack([[0, 0], 0.5 * _RING[::2], _RING])
 
-# `variance` is that of the cells' means about the trend, `doubt_m` how far off the places lie that fit about
-# as well, and `loudest` the mean of the strongest few cells.
+# `variance` is that of the cells' means about the trend, and `noise` that of readings within a cell.
+# `doubt_m` is how far off the places lie that fit about as well; `loudest`, the strongest few cells' mean.
 TREND = np.dtype(
     [("place", float, 2)]
-    + [(name, np.float32) for name in ("at_1m", "exponent", "variance", "doubt_m", "loudest")]
+    + [(name, np.float32) for name in ("at_1m", "exponent", "variance", "doubt_m", "loudest", "noise")]
 )
-UNHEARD = np.array(((0, 0), SILENT_DBM, 0, USUAL_VARIANCE, np.inf, -np.inf), TREND)
+UNHEARD = np.array(((0, 0), SILENT_DBM, 0, USUAL_VARIANCE, np.inf, -np.inf, USUAL_VARIANCE), TREND)
 
 
 def levels(trends: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -36,14 +38,20 @@ def levels(trends: np.ndarray, points: np.ndarray) -> np.ndarray:
     return np.minimum(level / 2 + FAINT_DBM, STRONGEST_DBM)
 
 
-def fit(
-    places: np.ndarray, dbm: np.ndarray, weights: np.ndarray, position: tuple[float, float] | None
-) -> tuple:
-    """The TREND of weighted levels at `places`, around `position` if that is known."""
+def fit(cells: np.ndarray, places: np.ndarray, position: tuple[float, float] | None) -> tuple:
+    """The TREND of an AP's pooled `cells` at `places`, around `position` if that is known."""
+    dbm, weights = cells["mean"].astype(float), worth(cells["count"])
+    loudest, loud = np.sort(dbm)[-5:].mean(), weights * 10 ** ((dbm - dbm.max()) / 5)
+    hottest = loud @ places / loud.sum()
+
+    def handicap(candidates: np.ndarray) -> np.ndarray:
+        """Walls make a far source fit a little better than the true one, but a loud AP cannot be far."""
+        too_far = 5 * 10 ** ((CLOSE_DBM - loudest) / 30)
+        return 1 + ((candidates - hottest) ** 2).sum(axis=1) / too_far**2
+
     if position is None:
-        loud = weights * 10 ** ((dbm - dbm.max()) / 5)
-        candidates = loud @ places / loud.sum() + _WIDE_SEARCH
-        errors = _regress(candidates, places, dbm, weights)[0]
+        candidates = hottest + _WIDE_SEARCH
+        errors = _regress(candidates, places, dbm, weights)[0] * handicap(candidates)
         best = candidates[errors.argmin()]
         odds = (errors.min() / errors) ** (min(len(dbm), INDEPENDENT_CELLS) / 2)
         doubt_m = np.sqrt(odds @ ((candidates - best) ** 2).sum(axis=1) / odds.sum())
@@ -51,9 +59,12 @@ def fit(
     else:
         candidates, doubt_m = np.array([position]), 0.0
     errors, at_1m, exponent = _regress(candidates, places, dbm, weights)
-    best = errors.argmin()
+    best = (errors * handicap(candidates)).argmin()
     variance = errors[best] / (weights.sum() + VARIANCE_PRIOR)
-    return (candidates[best], at_1m[best], exponent[best], variance, doubt_m, np.sort(dbm)[-5:].mean())
+    repeats = weights - 1
+    within = repeats @ (cells["variance"] * cells["count"] / np.maximum(cells["count"] - 1, 1))
+    noise = (within + VARIANCE_PRIOR * USUAL_VARIANCE) / (repeats.sum() + VARIANCE_PRIOR)
+    return candidates[best], at_1m[best], exponent[best], variance, doubt_m, loudest, noise
 
 
 def _regress(

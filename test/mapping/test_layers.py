@@ -1,0 +1,137 @@
+import numpy as np
+import pytest
+
+from indoor_rem.core import AccessPoint, FloorPlan, Grid, Pose, Reading, RemError, Survey
+from indoor_rem.core.grid import FREE, SILENT_DBM, UNKNOWN
+from indoor_rem.mapping.canvas import MAX_GRID_CELLS
+from indoor_rem.mapping.keepout import keepout_mask
+from indoor_rem.mapping.radio_map import RadioMap
+from indoor_rem.sim.sites import two_floor_lab
+from indoor_rem.sim.surveys import simulate_survey
+from support.mapping import at, lattice, steady, survey_of
+
+ROOM = lattice(6, 4)
+LAB_24 = Reading("10:11:22:33:44:50", -40, "lab", 2412)
+LAB_5 = Reading("10:11:22:33:44:5f", -45, "lab", 5180)  # the same device
+LAB_FAR = Reading("10:11:22:33:44:51", -70, "lab", 2462)  # the next one off the production line
+NEIGHBOUR = Reading("20:99:88:77:66:50", -30, "next door", 2437)
+
+
+@pytest.fixture(scope="module")
+def shared_room():
+    readings = [LAB_24, LAB_5, LAB_FAR, NEIGHBOUR]
+    return RadioMap(survey_of(ROOM, lambda x, y: readings, connected=LAB_24.bssid))
+
+
+@pytest.mark.parametrize(
+    ("choice", "best", "second"),
+    [
+        ({}, LAB_24, -70),
+        ({"band": "5"}, LAB_5, SILENT_DBM),
+        ({"network": "next door"}, NEIGHBOUR, SILENT_DBM),
+    ],
+)
+def test_coverage_is_of_the_robots_network_and_the_second_is_another_device(
+    shared_room, choice, best, second
+):
+    coverage = shared_room.coverage(**choice)
+    assert at(coverage.strongest, 3, 2) == pytest.approx(best.rssi_dbm, abs=0.5)
+    assert at(coverage.second, 3, 2) == pytest.approx(second, abs=0.5)
+    assert coverage.bssids[at(coverage.serving, 3, 2)] == best.bssid
+    assert 1 < at(coverage.uncertainty, 3, 2) < 3
+
+
+def test_an_ssid_learned_late_joins_its_network_everywhere():
+    radio_map = RadioMap(survey_of(lattice(20, 1), steady(-50, "hidden", "", 2412)))
+    radio_map.add(survey_of(lattice(20, 1), steady(-70, "b", "lab", 2412)))
+    assert at(radio_map.coverage(network="lab").strongest, 18, 0.5) == pytest.approx(-70, abs=1)
+    radio_map.add(survey_of([(0, 0)], steady(-50, "hidden", "lab", 2412)))
+    assert at(radio_map.coverage(network="lab").strongest, 18, 0.5) == pytest.approx(-50, abs=1)
+
+
+@pytest.mark.parametrize("resolution", [0.05, 0.07, 0.3])
+def test_a_layer_shows_the_prediction_in_the_right_place(resolution):
+    places = [(x - 500_003, y + 4_000_001) for x, y in lattice(10, 6)]
+    x0, y0 = places[0]
+    survey = survey_of(places, lambda x, y: [Reading("a", -30 - 4 * (x - x0) - 2 * (y - y0))])
+    radio_map = RadioMap(survey, resolution=resolution)
+    layer = radio_map.ap_layer("a")
+    drawn = ~np.isnan(layer.values.ravel())
+    error = layer.values.ravel()[drawn] - radio_map.predict(layer.centres()[drawn]).dbm[:, 0]
+    assert np.abs(error).mean() < 0.15
+    assert at(layer, x0 + 5, y0 + 3) == pytest.approx(-56, abs=1)
+
+
+def test_ground_far_from_every_sample_is_not_surveyed():
+    edge = [(x, y) for x, y in lattice(10, 10) if x in (0, 10) or y in (0, 10)]
+    coverage = RadioMap(survey_of(edge, steady(-50))).coverage()
+    assert np.isfinite(at(coverage.strongest, 1.7, 5))
+    assert np.isnan([at(coverage.strongest, 2.3, 5), at(coverage.uncertainty, 5, 5)]).all()
+    assert at(coverage.serving, 5, 5) == -1
+
+
+def test_layers_stay_inside_the_newest_floor_plan():
+    radio_map = RadioMap(survey_of(ROOM, steady(-50)))
+    for known_m in (2, 5):
+        cells = np.where(np.arange(60) < 10 * known_m, FREE, UNKNOWN).astype(np.int8) * np.ones(
+            (40, 1), np.int8
+        )
+        radio_map.set_floor_plan(0, FloorPlan(cells, 0.1, Pose(0, 0, 0)))
+        for layer in (radio_map.coverage().strongest, radio_map.ap_layer("a")):
+            assert np.isfinite(layer.values).sum() == known_m * 10 * 40
+
+
+@pytest.mark.parametrize("wild", [(90.0, 2.0), (-3e6, 8e6)])
+@pytest.mark.parametrize("comes_first", [True, False])
+def test_one_wild_pose_does_not_grow_the_grid(wild, comes_first):
+    radio_map = RadioMap()
+    for places in ([wild], ROOM) if comes_first else (ROOM, [wild]):
+        radio_map.add(survey_of(places, steady(-50)))
+        strongest = radio_map.coverage().strongest
+    assert (strongest.values.shape, strongest.resolution) == ((80, 100), 0.1)
+    assert at(strongest, 3, 2) == pytest.approx(-50, abs=1)
+    assert len(radio_map.sample_positions()) == len(ROOM)
+
+
+def test_the_grid_grows_with_the_drive_and_coarsens_on_a_large_site():
+    radio_map = RadioMap(survey_of(ROOM, steady(-50)))
+    assert radio_map.coverage().strongest.resolution == 0.1
+    radio_map.add(survey_of([(x + 900, y + 700) for x, y in ROOM], steady(-70)))
+    strongest = radio_map.coverage().strongest
+    assert strongest.values.size <= MAX_GRID_CELLS
+    assert [at(strongest, 3, 2), at(strongest, 903, 702)] == pytest.approx([-50, -70], abs=1)
+
+
+def test_floors_are_mapped_apart():
+    floors = [survey_of(ROOM, steady(-40, "a")), survey_of(ROOM, steady(-60, "b"), floor=-1)]
+    radio_map = RadioMap(Survey.concatenate(floors))
+    assert radio_map.floors == [-1, 0]
+    assert at(radio_map.coverage(-1).strongest, 3, 2) == pytest.approx(-60, abs=1)
+    assert at(radio_map.ap_layer("a", -1), 3, 2) == SILENT_DBM
+    with pytest.raises(RemError, match="no samples on floor 3; its floors are -1, 0"):
+        radio_map.coverage(3)
+
+
+def test_aps_are_placed_near_where_they_hang_and_on_their_floor():
+    site = two_floor_lab()
+    survey = Survey.concatenate([simulate_survey(site, floor=floor, rate_hz=0.5) for floor in (0, 1)])
+    placed = RadioMap(survey).ap_positions()
+    assert len(placed) >= len(site.aps) - 2
+    for bssid, ap in placed.items():
+        true = site.ap_positions[bssid]
+        assert ap.floor == true.floor
+        assert np.hypot(*np.subtract(ap.position, true.position)) < 3
+
+
+def test_a_faint_ap_is_placed_only_when_its_position_is_given():
+    survey = survey_of(ROOM, steady(-80))
+    given = {"a": AccessPoint("a", position=(20.0, 1.0), name="hall")}
+    assert RadioMap(survey).ap_positions() == {}
+    assert RadioMap(survey, ap_positions=given).ap_positions() == given
+
+
+def test_keepout_marks_weak_and_dead_ground_but_not_unsurveyed():
+    strongest = Grid(np.array([[-50, -67, -68, SILENT_DBM, np.nan]], np.float32), 0.1, Pose(1, 2, 0))
+    mask = keepout_mask(strongest, -67)
+    assert mask.values.tolist() == [[0, 0, 100, 100, 0]]
+    assert (mask.values.dtype, mask.origin) == (np.int8, strongest.origin)
