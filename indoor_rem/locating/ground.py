@@ -60,10 +60,13 @@ class Ground:
         """For each place: is it that near any of the points?"""
         return cKDTree(_stacked(xy, floors)).query(self._places.data, distance_upper_bound=radius)[0] < radius
 
+    def distance(self, xy: np.ndarray, floors: np.ndarray, limit: float) -> np.ndarray:
+        """To the surveyed ground; infinite beyond `limit`."""
+        return self._surveyed.query(_stacked(xy, floors), distance_upper_bound=limit)[0]
+
     def on_route(self, xy: np.ndarray, floors: np.ndarray) -> np.ndarray:
         """1 on the surveyed ground, falling to 0 a few lanes beside it."""
-        distance = self._surveyed.query(_stacked(xy, floors), distance_upper_bound=5 * self.lane)[0]
-        return np.exp(-0.5 * (distance / self.lane) ** 2)
+        return np.exp(-0.5 * (self.distance(xy, floors, 5 * self.lane) / self.lane) ** 2)
 
     def is_blocked(self, xy: np.ndarray, floors: np.ndarray) -> np.ndarray:
         """Outside free space. What the plan does not know is free where the survey has been."""

@@ -16,6 +16,8 @@ FAINT_DBM, STRAY_FALL_DB = -85.0, 10.0  # louder strays are rarer, by e for each
 SHARED_ERROR = 0.07  # correlation between the errors of any two APs: BSSIDs share radios, and radios walls
 RECEIVER_VARIANCE = 25.0  # dB², of the offset between one receiver and another
 SCAN_VARIANCE = 1.0  # dB², of all of one scan's levels together
+USUAL_MISFIT = 0.6  # the mean squared residual, in stds, at the place that a scan fits best
+USUAL_READINGS = 5  # what that belief is worth against a scan's own readings
 
 
 class Evidence(NamedTuple):
@@ -94,3 +96,15 @@ def fit(
         heard = own.sum() + 2 * own.max()
         total -= heard * np.log1p(missed / heard)
     return Fit(total.astype(float), shift)
+
+
+def credibility(prints: Fingerprints, evidence: Evidence, everywhere: Fit, offset: float = 0.0) -> float:
+    """1 for a scan that fits its best place as well as scans usually do, and less for one that fits nowhere.
+
+    That one is from ground that was not surveyed, or from a site that has changed since.
+    """
+    best = np.argmax(everywhere.log_likelihood + prints.ground.log_prior)
+    dbm, sharpness, _ = (layer[:, 0] for layer in prints.levels(evidence.rows, np.array([[best]])))
+    squares = np.minimum(((evidence.dbm - dbm - offset - everywhere.shift[best]) * sharpness) ** 2, 9)
+    misfit = (squares.sum() + USUAL_MISFIT * USUAL_READINGS) / (len(squares) + USUAL_READINGS)
+    return float(min(USUAL_MISFIT / misfit, 1.0))

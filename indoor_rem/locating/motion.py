@@ -37,7 +37,8 @@ class Motion:
             move = None
         self.clock += seconds
         self._stamp, self._odom = stamp, odom
-        while self._way and (move is None or len(self._way) > 1 and self._way[1][0] < self.clock - HISTORY_S):
+        oldest = self.clock - HISTORY_S
+        while self._way and (move is None or (len(self._way) > 1 and self._way[1][0] < oldest)):
             self._way.popleft()
         if odom:
             self._way.append((self.clock, odom.x, odom.y))

@@ -12,7 +12,7 @@ import numpy as np
 from indoor_rem.locating.likelihood import Evidence, temper
 
 SPOT_WORTH = 2.0  # independent readings of an AP that one spot can give
-SPOT_M = 2.0  # the drive that renews them
+SPOT_M = 1.0  # the drive that renews them
 REPEAT_S = 1.0  # readings of an AP closer in time than this share their noise too
 TOGETHER_S = 5.0  # APs heard within this time are tempered as one scan
 
@@ -40,7 +40,7 @@ class Novelty:
         listened[evidence.rows] = True
         when = np.full(len(listened), clock)
         when[evidence.rows] -= evidence.ages
-        # A reading that a driver repeats from its cache is no later than the last one, and counts for nothing.
+        # A reading repeated from a driver's cache is no later than the last one, and counts for nothing.
         last = np.where(evidence.silent, self._listened_at, self._heard_at)
         share = np.clip((when - last) / REPEAT_S, 0, 1) * listened
         self._listened_at[listened] = clock

@@ -19,12 +19,12 @@ HEADING_NOISE, TURN_NOISE = 0.015, 0.04  # rad
 # Without. Each particle has a pace of its own, so the filter finds out how fast the receiver moves.
 PACES = (0.05, 1.5)  # m/s, from a creeping robot to a walking person
 PACE_NOISE = 0.1  # of its logarithm, after a second
-STRAIGHT_S = 15.0  # how long a velocity lasts
+STRAIGHT_S = 30.0  # how long a velocity lasts
 BLIND_TURN_RATE = 0.7  # rad/s
 
 # Robots mostly drive where the survey drove, but now and then leave that ground for a while.
 LEAVE_M, RETURN_M = 100.0, 15.0  # the mean drive before each
-ASTRAY_FIT = 0.4  # what a metre anywhere scores, where a metre right on the surveyed ground scores 1
+ASTRAY_FIT = 0.5  # what a metre anywhere scores, where a metre right on the surveyed ground scores 1
 WALL_STEP_M, MAX_WALL_STEPS = 0.05, 10
 
 

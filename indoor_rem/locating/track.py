@@ -4,11 +4,10 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import logsumexp
 
 from indoor_rem.core import Pose, RemError, Scan, Survey
 from indoor_rem.locating.belief import draw, summarize
-from indoor_rem.locating.likelihood import RECEIVER_VARIANCE, SCAN_VARIANCE, Evidence, fit
+from indoor_rem.locating.likelihood import RECEIVER_VARIANCE, SCAN_VARIANCE, Evidence, credibility, fit
 from indoor_rem.locating.localizer import Estimate
 from indoor_rem.locating.motion import HISTORY_S, LONG_GAP_S, Motion, Step
 from indoor_rem.locating.novelty import Novelty
@@ -20,6 +19,9 @@ SEARCHING, TRACKING, SHOWN = 5_000, 1_500, 200  # particles
 AGE_STEP_S = 0.75  # readings this close in age are taken to be from one spot
 READING_VARIANCE = 25.0  # dB²: what one reading tells of the receiver's offset
 OFFSET_WANDER = 0.01  # dB² a metre
+MAPPED_M = 2.0  # this far beside the surveyed ground, a scan counts for a third
+MIN_TRUST = 0.2  # and never for less than this
+MAX_FRESH = 0.9  # of the belief: the old track may yet prove right
 
 BLUR_M = 0.2  # the map's own error, which all the particles share
 DEAF_BLUR = 0.02  # m² a second, while no known AP is heard
@@ -87,7 +89,8 @@ class Track(Snapshot):
     def _begin(self, evidence: Evidence) -> Particles:
         self._novelty, self._offset_variance, self._driven_m = Novelty(), RECEIVER_VARIANCE, 0.0
         self._narrow_offset(self._novelty.spend(evidence, self._motion.clock).as_news[evidence.rows])
-        return self._scatter(*self._posterior(evidence), SEARCHING)
+        chances, everywhere = self._posterior(evidence)
+        return self._scatter(chances, everywhere.shift, SEARCHING)
 
     def _scatter(self, chances: np.ndarray, offsets: np.ndarray, count: int) -> Particles:
         ground = self._prints.ground
@@ -106,27 +109,39 @@ class Track(Snapshot):
 
     def _weigh(self, particles: Particles, evidence: Evidence, step: Step) -> Particles:
         """By the scan; and with fresh particles where other places have been fitting better."""
-        prints, variance = self._prints, self._offset_variance
+        prints, variance, weights = self._prints, self._offset_variance, particles.weights
         worth = self._novelty.spend(evidence, self._motion.clock)
         places = self._places_heard(particles, evidence.ages)
-        weights = particles.weights
+        trust = self._trust_in_map(particles)
+
         offset = float(weights @ particles.offset)
         everywhere = fit(prints, evidence, worth.alone, offset, variance)
-        here = logsumexp(everywhere.log_likelihood[places[len(places) // 2]] + np.log(weights + 1e-300))
+        rivals = trust * credibility(prints, evidence, everywhere, offset) * everywhere.log_likelihood
+        here = np.logaddexp.reduce(rivals[places[len(places) // 2]] + np.log(weights + 1e-300))
+        lost = self._rivals.challenge(rivals, here, prints.ground.log_prior, step.seconds)
 
         log_likelihood, shift = fit(prints, evidence, worth.as_news, particles.offset, variance, places)
-        particles.log_weight += log_likelihood - log_likelihood.max()
+        particles.log_weight += trust * (log_likelihood - log_likelihood.max())
         particles.offset += shift * variance / (variance + SCAN_VARIANCE)
         self._narrow_offset(worth.as_news[evidence.rows])
+        return particles if lost is None else self._restart(particles, *lost, offset + everywhere.shift)
 
-        lost = self._rivals.challenge(everywhere.log_likelihood, here, prints.ground.log_prior, step.seconds)
-        if lost is None:
-            return particles
-        share, chances = lost
-        self._novelty.travel(math.inf if share > 0.5 else 0.0)  # it may be a new spot, whatever odometry says
+    def _restart(self, old: Particles, share: float, chances: np.ndarray, offsets: np.ndarray) -> Particles:
+        """Give that share of the belief to other places."""
+        self._novelty.travel(math.inf if share > 0.5 else 0.0)  # it is a new spot, whatever odometry says
         self._driven_m *= 1 - share
-        fresh = self._scatter(chances, offset + everywhere.shift, TRACKING)
-        return particles.joined(fresh, min(share, 0.9))
+        fresh = self._scatter(chances, offsets, TRACKING)
+        # A track that is in the wrong place may well have the right heading, so half of them keep it.
+        kept = self._rng.permutation(draw(old.weights, TRACKING // 2, self._rng))
+        fresh.yaw[::2], fresh.drift[::2] = old.yaw[kept], old.drift[kept]
+        return old.joined(fresh, min(share, MAX_FRESH))
+
+    def _trust_in_map(self, particles: Particles) -> float:
+        """Far from the surveyed ground the map is a guess, which must not pull the track back onto it."""
+        ground, some = self._prints.ground, draw(particles.weights, SHOWN, self._rng)
+        reach = MAPPED_M + ground.lane
+        distances = ground.distance(particles.xy[some], particles.floor[some], 3 * reach)
+        return max(np.exp(-((distances / reach) ** 2)).mean(), MIN_TRUST)
 
     def _places_heard(self, particles: Particles, ages: np.ndarray) -> np.ndarray:
         """Each particle's place when each reading was heard; one row, if they were heard together."""
