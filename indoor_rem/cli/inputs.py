@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import numpy as np
 
-from indoor_rem.cli.options import EXISTING
+from indoor_rem.cli.options import EXISTING, refuse_to_overwrite
 from indoor_rem.core import AccessPoint, FloorPlan, Observation, RemError, Survey
 from indoor_rem.poses.settings import PairingSettings
 from indoor_rem.survey.bags.settings import BagSettings
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from indoor_rem.survey.load import Loader
 
 log = logging.getLogger(__name__)
+
+APS_FILE = f"{__name__}.aps_file"
 
 
 @dataclass(frozen=True)
@@ -174,14 +176,18 @@ def survey_options(command: Callable) -> Callable:
         bags = BagSettings(pairing, *taken("scan_topic", "pose_topic", "poses_from"))
         loader = Loader(given.pop("columns"), selection, given.pop("trajectory"), bags)
         inputs = Inputs(loader, given.pop("plan_files"))
+        if output := given.get("output"):
+            aps = click.get_current_context().meta.get(APS_FILE)
+            refuse_to_overwrite(output, filter(None, [aps, loader.trajectory, *inputs.plan_files.values()]))
         return command(*args, inputs=inputs, **given)
 
     return functools.reduce(lambda function, option: option(function), reversed(OPTIONS), with_inputs)
 
 
-def _access_points(_: click.Context, __: click.Parameter, path: Path | None) -> dict[str, AccessPoint]:
+def _access_points(context: click.Context, _: click.Parameter, path: Path | None) -> dict[str, AccessPoint]:
     from indoor_rem.survey.tables import read_access_points
 
+    context.meta[APS_FILE] = path
     return read_access_points(path) if path else {}
 
 

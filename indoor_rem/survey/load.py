@@ -47,7 +47,7 @@ class Loader:
 
     def scans(self, path: Path) -> list[Observation]:
         """All of them, whatever the selection: each is owed its answer."""
-        if is_survey_file(path):
+        if _is_rem(path):
             return read_survey_file(path).observations()
         if is_bag(path):
             from indoor_rem.survey.bags.reading import read_bag_scans  # rosbags is slow to import
@@ -56,7 +56,7 @@ class Loader:
         return read_scan_table(path, self.columns).observations()
 
     def _read(self, path: Path, originals: bool) -> Versions:
-        if is_survey_file(path):
+        if _is_rem(path):
             survey = read_survey_file(path)
             if not originals:
                 return Versions(survey, survey)
@@ -79,6 +79,11 @@ def load_scans(
 ) -> list[Observation]:
     """Every scan, in order. The input needs no positions, and none that it has is passed on."""
     return Loader(columns or {}, **options).scans(Path(path))
+
+
+def _is_rem(path: Path) -> bool:
+    """By its name too, so that one whose beginning is damaged is reported as that."""
+    return is_survey_file(path) or (path.suffix == ".rem" and path.is_file())
 
 
 def _follow(survey: Survey, path: Path) -> Survey:

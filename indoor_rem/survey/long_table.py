@@ -28,6 +28,8 @@ def write_table(versions: Versions, path: Path) -> None:
         before = _rows(versions.original)
         for name in ("x", "y", *OF_SCAN.values()):
             rows[f"original_{name}"] = np.where(moved, before[name], np.nan)
+    for axis in "xy":  # said once where it can be, so that an edit of x or y moves the scan too
+        rows[OF_SCAN[axis]] = rows[OF_SCAN[axis]].mask(rows[OF_SCAN[axis]] == rows[axis])
     files: dict[int, str] = {}  # by the row that names it
     for (run, floor), plan in versions.current.slam_maps.items():
         if (driven := ((rows["run"] == run) & (rows["floor"] == floor)).to_numpy()).any():

@@ -19,8 +19,11 @@ def check_output(path: Path) -> None:
             f"cannot tell what {path} is to be: end it in .rem for a survey file, in .csv for a table, "
             "and in .mcap, .db3 or nothing for a bag"
         )
-    if path.exists() and (any(path.iterdir()) if path.is_dir() else path.stat().st_size):
+    is_empty = not any(path.iterdir()) if path.is_dir() else path.is_file() and not path.stat().st_size
+    if path.exists() and not is_empty:
         raise RemError(f"{path} exists, and is never overwritten; remove it or choose another output")
+    if path.suffix in (".mcap", ".db3") and path.with_name("metadata.yaml").exists():
+        raise RemError(f"{path} would become part of the bag {path.parent}; choose another folder")
 
 
 def save(survey: Survey, path: Path | str, original: Survey | None = None) -> None:

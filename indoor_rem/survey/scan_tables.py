@@ -23,6 +23,7 @@ from indoor_rem.survey.tables import coordinates, floors
 
 log = logging.getLogger(__name__)
 
+SAME_SCAN_S = 0.01
 LAST_STAMP_S = 1e11  # in the year 5138
 
 
@@ -190,10 +191,12 @@ def _scan_of_each_row(sheet: Sheet, rows: np.ndarray, bssids: np.ndarray) -> np.
         sheet.fail("nothing tells which rows belong to one scan; add a column t or seq")
     # Readings that have an age were heard along the way, at places of their own.
     where = [] if timed and "age_s" in sheet else [sheet.numbers(name) for name in ("x", "y", "floor")]
-    stop = groups(rows["receiver"], rows["run"], rows["stamp"], *where)
-    visit = np.cumsum(np.diff(stop, prepend=-1) != 0)
+    moments, moment = np.unique(np.nan_to_num(rows["stamp"]), return_inverse=True)
+    if where and len(moments) > len(rows) / 2:  # a logger that reads the clock anew for each row of a scan
+        moment = (np.diff(moments, prepend=0) > SAME_SCAN_S).astype(int).cumsum()[moment]
+    stop = groups(rows["receiver"], rows["run"], moment, *where)
     # Unless the table is sorted by AP, coming back to a place is a new scan.
     if not timed and np.count_nonzero(bssids[1:] != bssids[:-1]) >= len(set(bssids)):
-        stop = visit
+        stop = np.cumsum(np.diff(stop, prepend=-1) != 0)
     again = pd.Series(stop).groupby(groups(stop, bssids)).cumcount().to_numpy()
     return groups(stop, again)

@@ -12,7 +12,7 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
-from indoor_rem.core import RemError
+from indoor_rem.core import RemError, limits
 from indoor_rem.core.text import printable
 from indoor_rem.survey import columns as names
 
@@ -93,12 +93,16 @@ class Sheet:
                 )
 
     def drop_empty_rows(self) -> None:
-        empty = self._frame
+        empty = np.arange(len(self))
         for name in self.columns:
             if len(empty):
-                empty = empty[empty[name].isna() | empty[name].astype(str).str.strip().eq("")]
+                cells = self._frame[name].to_numpy()[empty]
+                blank = pd.isna(cells)
+                if cells.dtype == object:
+                    blank = blank | np.array([isinstance(cell, str) and cell.isspace() for cell in cells])
+                empty = empty[blank]
         if len(empty):
-            self._frame = self._frame.drop(empty.index)
+            self._frame = self._frame.drop(self._frame.index[empty])
 
     def text(self, name: str, clean: Callable[[str], str] = printable) -> np.ndarray:
         """An object array; a missing column is as an empty one."""
@@ -174,6 +178,8 @@ class Sheet:
         """The line and separator that give the most of our names or, failing that, the most words."""
         best, found = (0, 0), None
         for number, line in enumerate(lines[:HEADER_WITHIN_LINES]):
+            if max(map(line.count, SEPARATORS[:-1])) > limits.MAX_APS + len(names.KNOWN):
+                self.fail(f"line {number + 1} has too many columns; the limit is {limits.MAX_APS:,} APs")
             for separator in SEPARATORS:
                 try:
                     cells = next(csv.reader([line.strip("# ")], delimiter=separator, skipinitialspace=True))

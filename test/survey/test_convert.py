@@ -4,13 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rosbags.interfaces import QosDurability, QosReliability
 from rosbags.rosbag2 import Reader
 
-from indoor_rem.core import Pose, Reading, Sample, Scan, Survey
+from indoor_rem.core import Pose, Reading, RemError, Sample, Scan, Survey
 from indoor_rem.poses.reanchor import align
 from indoor_rem.sim.sites import office
 from indoor_rem.sim.surveys import simulate_survey
@@ -18,6 +19,7 @@ from indoor_rem.survey.bags.settings import BagSettings
 from indoor_rem.survey.load import Loader, load
 from indoor_rem.survey.output import atomically
 from indoor_rem.survey.save import save
+from indoor_rem.survey.tables import write_csv
 from support.examples import sample_lists
 from support.files import PLAN, START, assert_same
 
@@ -115,6 +117,18 @@ def test_nothing_is_overwritten(saved, cli, tmp_path, name):
     assert "exists" in cli("convert", source, "-o", existing).output
     assert "also an input" in cli("convert", source, existing, "-o", existing).output
     assert_same(load(existing), drive("other"))
+
+
+@pytest.mark.parametrize("name", ["lab.rem", "lab.mcap"])
+def test_no_result_is_written_over_a_survey(saved, name):
+    with pytest.raises(RemError, match="is a survey"):
+        write_csv(pd.DataFrame({"x": [1]}), saved(drive(), name))
+
+
+def test_no_result_is_written_over_the_table_of_aps(saved, cli, tmp_path):
+    aps, survey = tmp_path / "aps.csv", saved(drive(), "lab.rem")
+    aps.write_text("id,name\nap1,Hall\n")
+    assert "also an input" in cli("locate", survey, survey, "--ap-positions", aps, "-o", aps).output
 
 
 def test_a_failed_write_leaves_nothing_behind(tmp_path):

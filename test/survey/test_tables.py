@@ -148,6 +148,11 @@ def test_rows_without_time_are_grouped_into_scans_by_place(table, rows, levels):
     np.testing.assert_array_equal(survey.levels(["a", "b"]), levels)
 
 
+def test_rows_stamped_a_moment_apart_are_one_scan(table):
+    survey = load(table("t,x,y,bssid,rssi_dbm\n1,0,0,a,-50\n1.001,0,0,b,-70\n2,1,0,b,-60\n2.002,1,0,a,-55"))
+    assert survey.levels(["a", "b"]).tolist() == [[-50, -70], [-55, -60]]
+
+
 def test_a_log_of_the_connected_ap_does_not_call_the_others_silent(table):
     survey = load(table("t,x,y,bssid,rssi_dbm\n1,0,0,a,-50\n2,1,0,a,-70\n3,2,0,b,-60"))
     assert set(survey.samples["listened"]) == {"link"}

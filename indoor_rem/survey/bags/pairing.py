@@ -19,7 +19,7 @@ from indoor_rem.survey.bags.storage import Topic
 
 log = logging.getLogger(__name__)
 
-DRAIN_EVERY_S = 5.0
+DRAIN_EVERY_S = 20.0  # large batches are much faster
 REASONS = EXPLANATIONS | {"adrift": "SLAM or AMCL gave no pose in the map near them"}
 
 Timed = list[tuple[float, Transform]]

@@ -1,8 +1,11 @@
 """A bag as a survey: the samples that were recorded, or else its scans paired with its poses."""
 
+import gc
 import logging
 import math
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +25,19 @@ log = logging.getLogger(__name__)
 Key = tuple[str, str, int]
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Millions of tuples are made, in no cycle; the collector would spend a fifth of the time on them."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collection()
 def read_bag(path: Path, settings: BagSettings = AS_RECORDED) -> Versions:
     bag = Recording(path, settings.scan_topic)
     other = Recording(settings.poses_from) if settings.poses_from else None
@@ -66,6 +82,7 @@ def read_bag(path: Path, settings: BagSettings = AS_RECORDED) -> Versions:
     return Versions(survey, replace(before, slam_maps=plans))
 
 
+@_without_collection()
 def read_bag_scans(path: Path, settings: BagSettings = AS_RECORDED) -> list[Observation]:
     """Every scan, with odometry where the bag has it. No map frame is needed."""
     bag = Recording(path, settings.scan_topic)

@@ -185,7 +185,7 @@ def _unzstd(data: bytes, size: int = MAX_RECORD_BYTES) -> bytes:
     """As much as can be read, up to `size`."""
     reader, unpacked = zstandard.ZstdDecompressor().stream_reader(data), io.BytesIO()
     with suppress(zstandard.ZstdError):
-        while unpacked.tell() < size and unpacked.write(reader.read(zstandard.BLOCKSIZE_MAX)):
+        while unpacked.tell() < size and unpacked.write(reader.read(2**14)):
             pass
     return unpacked.getvalue()
 

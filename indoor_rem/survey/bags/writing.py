@@ -10,11 +10,12 @@ import numpy as np
 from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from indoor_rem.core import Pose, RemError
+from indoor_rem.core import RemError
 from indoor_rem.messages.common import transform_message
 from indoor_rem.messages.grids import grid_message
 from indoor_rem.messages.scans import sample_message, scan_message
-from indoor_rem.poses.timeline import Moment, timeline
+from indoor_rem.poses.timeline import MAP as MAP_FRAME
+from indoor_rem.poses.timeline import timeline
 from indoor_rem.survey.bags import cdr
 from indoor_rem.survey.bags.settings import MAP, MAP_LABEL, ORIGINAL, SAMPLE, SCAN
 from indoor_rem.survey.identity import Versions
@@ -62,25 +63,18 @@ def _messages(versions: Versions) -> Iterator[tuple[str, int, Any]]:
     for moment in timeline(versions.current):
         step = moment.stamp if last is None else min(moment.stamp - last, LONGEST_PAUSE_S)
         time, last = time + max(round(step * 1e9), 1), moment.stamp
-        transforms = [transform_message(cdr.make, moment.stamp, *edge) for edge in _edges(moment)]
+        transforms = [transform_message(cdr.make, moment.stamp, *edge) for edge in moment.edges()]
         yield "/tf", time, cdr.make("tf2_msgs/TFMessage", transforms=transforms)
         if heard := moment.sample:
             sample, was_moved = next(samples)
             if plan := unsent.pop((sample.run, sample.floor), None):
                 label = json.dumps([sample.run, sample.floor])
-                yield MAP, time, grid_message(cdr.make, plan, moment.stamp, "map")
+                yield MAP, time, grid_message(cdr.make, plan, moment.stamp, MAP_FRAME)
                 yield MAP_LABEL, time, cdr.make("std_msgs/String", data=label)
             yield SCAN, time, scan_message(cdr.make, heard.scan, heard.run, heard.floor)
             yield SAMPLE, time, sample_message(cdr.make, sample)
             if was_moved:
                 yield ORIGINAL, time, sample_message(cdr.make, next(originals))
-
-
-def _edges(moment: Moment) -> list[tuple[str, str, Pose]]:
-    if moment.odom is None:
-        return [("map", "base_footprint", moment.pose)]
-    correction = moment.pose.compose(moment.odom.inverse())
-    return [("map", "odom", correction), ("odom", "base_footprint", moment.odom)]
 
 
 def _qos(topic: str) -> Qos:
