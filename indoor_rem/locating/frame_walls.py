@@ -1,5 +1,7 @@
 """Whether two SLAM maps share a frame: their walls coincide, and no other placement fits them far better."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import fft, ndimage
 
@@ -15,7 +17,14 @@ SLACK_M = 0.6  # a frame this close is the same frame, to a radio map
 MIN_WALL_M = 10.0  # of wall that both maps could have seen
 
 
-def same_map(one: FloorPlan, other: FloorPlan) -> bool:
+def judge_by_walls(plan: FloorPlan, earlier: Sequence[FloorPlan]) -> Verdict | None:
+    """By the first earlier map that has enough ground in common with `plan`; None if none has."""
+    if any(_same_map(plan, other) for other in earlier):
+        return Verdict()
+    return next(filter(None, (_compare(plan, other) for other in earlier)), None)
+
+
+def _same_map(one: FloorPlan, other: FloorPlan) -> bool:
     return (
         one.origin[:3] == other.origin[:3]
         and one.resolution == other.resolution
@@ -23,8 +32,7 @@ def same_map(one: FloorPlan, other: FloorPlan) -> bool:
     )
 
 
-def judge_by_walls(plan: FloorPlan, earlier: FloorPlan) -> Verdict | None:
-    """None when the maps have too little ground in common to tell."""
+def _compare(plan: FloorPlan, earlier: FloorPlan) -> Verdict | None:
     cell = max(CELL_M, *(max(p.values.shape) * p.resolution / MAX_CELLS for p in (plan, earlier)))
     points = _wall_points(plan, cell)
     if not len(points) or not (earlier.values == OCCUPIED).any():

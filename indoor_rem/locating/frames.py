@@ -15,7 +15,7 @@ from indoor_rem.core.grid import UNKNOWN
 from indoor_rem.core.text import printable
 from indoor_rem.locating.frame_radio import covers_enough, judge_by_radio, merge, pool
 from indoor_rem.locating.frame_verdict import Verdict
-from indoor_rem.locating.frame_walls import judge_by_walls, same_map
+from indoor_rem.locating.frame_walls import judge_by_walls
 
 log = logging.getLogger(__name__)
 
@@ -128,7 +128,7 @@ class FrameGate:
                 evidence = np.array([run.radio.samples, ground.samples, _known_cells(plan), len(plans)])
                 if ((evidence < run.judged_on) | (evidence > run.judged_on * growth)).any():
                     run.judged_on = evidence
-                    run.verdict = _verdict(run.radio, plan, ground, plans)
+                    run.judge(plan, ground, plans)
             if run.verdict and run.verdict.fault:
                 self.left_out[key] = _reason(key, run.verdict)
             else:
@@ -174,24 +174,24 @@ class _Run:
         self.waiting = True  # none of its samples has been admitted or refused yet
         self.held: list[Survey] = []
         self._deadline = deadline
+        self._compared: list[FloorPlan] = []
+        self._by_walls: Verdict | None = None
 
     def may_wait(self, now: float) -> bool:
         return self.verdict is None and now < self._deadline and self.radio.samples < MAX_HELD_SAMPLES
 
-
-def _verdict(run: _Pooled, plan: FloorPlan | None, ground: _Pooled, plans: list[FloorPlan]) -> Verdict | None:
-    """None while more of this run could still tell."""
-    by_walls = None
-    if plan is not None:
-        if any(same_map(plan, other) for other in plans):
-            return Verdict()
-        by_walls = next(filter(None, (judge_by_walls(plan, other) for other in plans)), None)
-    if by_walls and (by_walls.placement or not by_walls.fault):
-        return by_walls
-    if not covers_enough(ground.sums()):
-        return by_walls or Verdict()  # robots that start together do not wait for each other
-    # Walls that fit nowhere may be a rebuilt room or the wrong floor's map, so the radio has the last word.
-    return judge_by_radio(run.sums(), ground.sums()) or by_walls
+    def judge(self, plan: FloorPlan | None, ground: _Pooled, plans: list[FloorPlan]) -> None:
+        """Leaves the verdict None while more of this run could still tell."""
+        if plan is not None and self._compared != [plan, *plans]:
+            self._compared, self._by_walls = [plan, *plans], judge_by_walls(plan, plans)
+        walls = self._by_walls
+        if walls and (walls.placement or not walls.fault):
+            self.verdict = walls
+        elif not covers_enough(ground.sums()):
+            self.verdict = walls or Verdict()  # robots that start together do not wait for each other
+        else:
+            # Walls that fit nowhere may be a rebuilt room, so the radio has the last word.
+            self.verdict = judge_by_radio(self.radio.sums(), ground.sums()) or walls
 
 
 def _known_cells(plan: FloorPlan | None) -> int:

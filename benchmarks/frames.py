@@ -1,0 +1,109 @@
+"""False alarms and misses of the frame check, on runs without SLAM maps unless a line says "walls"."""
+
+import os
+import sys
+import time
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from indoor_rem.core import Pose, Survey
+from indoor_rem.locating.frames import unmatched_runs
+from indoor_rem.mapping.radio_map import RadioMap
+from indoor_rem.poses.reanchor import align
+from indoor_rem.sim.sites import office, open_room, two_floor_lab
+from indoor_rem.sim.surveys import simulate_survey
+from indoor_rem.survey.load import load
+
+REAL_SETS = ["nycu_tb3", "tokyo_b14", "tokyo_b3", "kth_robot"]
+MOVES = 10  # for each pair of drives
+
+
+def quieter(survey, db):
+    readings = survey.readings.copy()
+    readings["rssi_dbm"] -= db
+    return replace(survey, readings=readings[readings["rssi_dbm"] > -95])
+
+
+def turned(survey, yaw, x=0.0, y=0.0):
+    """About its own middle, then shifted."""
+    middle = survey.positions.mean(axis=0)
+    return align(survey, Pose(middle[0] + x, middle[1] + y, yaw).compose(Pose(*-middle, 0.0)))
+
+
+def sound_cases(first, second, rng):
+    yield first, second
+    yield first, quieter(second, 8)
+    yield first, turned(second, 0.02, 0.3, -0.2)  # placed by eye
+    for start in rng.uniform(0, 0.8, 3):
+        share = np.linspace(0, 1, len(second))
+        yield first, quieter(second.select((share > start) & (share < start + 0.2)), 8)
+    for angle, overlap in zip(rng.uniform(0, 2 * np.pi, 6), [3, 0, -3] * 2, strict=True):  # new ground
+        one, other = (run.positions @ (np.cos(angle), np.sin(angle)) for run in (first, second))
+        yield first.select(one < np.median(one)), second.select(other > np.median(one) - overlap)
+
+
+def stray_cases(first, second, rng):
+    """Half are shifted by 3 to 10 m, and half are turned as by a restart of SLAM somewhere on the path."""
+    for _ in range(MOVES // 2):
+        shift = rng.uniform(3, 10) * np.exp(2j * np.pi * rng.random())
+        yield first, turned(second, 0.0, shift.real, shift.imag)
+        yield first, align(second, Pose(*rng.choice(second.positions), rng.uniform(0.5, 5.8)).inverse())
+
+
+def score(name, pairs):
+    rng, counts = np.random.default_rng(7), Counter()
+    for first, second in pairs:
+        for kind, cases in (("sound", sound_cases), ("stray", stray_cases)):
+            for runs in cases(first, second, rng):
+                counts[f"{kind}_runs"] += 1
+                counts[f"{kind}_left_out"] += bool(unmatched_runs(Survey.concatenate(runs)))
+    for figure, count in counts.items():
+        print(f"frames.{name}.{figure} {count}", flush=True)
+
+
+def simulated(sites, walls=False, **settings):
+    for number, site in enumerate(sites):
+        site = replace(site, seed=100 + number)
+        drives = (simulate_survey(site, seed=n + number, run=str(n), rate_hz=1, **settings) for n in (50, 60))
+        yield [drive if walls else replace(drive, slam_maps={}) for drive in drives]
+
+
+def as_one_run(survey, name):
+    survey.samples["run"] = name
+    return survey
+
+
+def cpu_seconds(work):
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def main():
+    sites = [office(), two_floor_lab(), open_room(30, 14, 6)]
+    score("simulated_walls", simulated(sites, walls=True))
+    for stream in ("full", "sampler", "link"):
+        score(f"simulated_{stream}", simulated(sites, stream=stream))
+    score("simulated_one_ap", simulated([open_room(12, 9, 1), open_room(18, 7, 1)]))
+    if not os.environ.get("INDOOR_REM_DATA"):
+        print("INDOOR_REM_DATA is not set: skipping the real sets", file=sys.stderr)
+        return
+    for name in REAL_SETS:
+        train, test = (
+            load(Path(os.environ["INDOOR_REM_DATA"], name, f"{part}.csv")) for part in ("train", "test")
+        )
+        both = Survey.concatenate([train, test])
+        print(f"frames.{name}.own_runs_left_out {len(unmatched_runs(both))}")
+        checking, mapping = (
+            cpu_seconds(lambda f=f, s=both: f(s)) for f in (unmatched_runs, lambda s: RadioMap(s).coverage())
+        )
+        print(f"frames.{name}.time_over_mapping {checking / mapping:.2f}")
+        train, test = as_one_run(train, "train"), as_one_run(test, "test")
+        score(name, [(train, test), (test, train)])
+
+
+if __name__ == "__main__":
+    main()
