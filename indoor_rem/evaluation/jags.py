@@ -6,6 +6,7 @@ It shares only data with `bayes`, so it checks the Gibbs sampler and the grid to
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -54,7 +55,7 @@ def posterior_mean(bayes: Bayes, scan: Scan, iterations: int = 110_000) -> np.nd
     rows, aps = np.nonzero(~np.isnan(levels))
     grounds = [prints.positions[prints.floors == floor] for floor in layout.floors]
     index_of = {floor: index for index, floor in enumerate(layout.floors)}
-    data = {
+    data: dict[str, Any] = {
         "n": [len(levels)],
         "S": levels[rows, aps],
         "row": rows + 1,

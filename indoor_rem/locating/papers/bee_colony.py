@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 SOURCES = 20  # food sources, each a whole set of weights, with one employed bee and one onlooker
 MOST_EPOCHS = 750
@@ -13,9 +14,10 @@ PATIENCE = 100  # epochs without a better validation error that end a colony's t
 FOLDS = 5
 TRIES_A_WEIGHT = 4  # a source that fails this often for each of its weights is left to a scout
 
+# Each overwrites its argument: fresh memory for every layer would double the training time.
 ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "tanh": np.tanh,
-    "logistic": lambda sums: 0.5 + 0.5 * np.tanh(0.5 * sums),
+    "tanh": lambda sums: np.tanh(sums, out=sums),
+    "logistic": lambda sums: expit(sums, out=sums),
     "linear": lambda sums: sums,
 }
 
@@ -35,11 +37,18 @@ def parameter_count(inputs: int, structure: Structure) -> int:
 
 def forward(weights: np.ndarray, structure: Structure, inputs: np.ndarray) -> np.ndarray:
     """(networks, parameters) and (n, inputs) give (networks, n)."""
-    signals, used = inputs.T, 0
-    for neurons, activation in (*structure, Layer(1, "linear")):
-        size = neurons * (signals.shape[-2] + 1)
+    first, *later = (*structure, Layer(1, "linear"))
+    used = first.neurons * (inputs.shape[1] + 1)
+    # All networks share their inputs, so their first layers are one product, biases included.
+    with_ones = np.vstack([inputs.T, np.ones(len(inputs), inputs.dtype)])
+    sums = weights[:, :used].reshape(-1, len(with_ones)) @ with_ones
+    signals = ACTIVATIONS[first.activation](sums).reshape(len(weights), first.neurons, -1)
+    for neurons, activation in later:
+        size = neurons * (signals.shape[1] + 1)
         layer = weights[:, used : used + size].reshape(len(weights), neurons, -1)
-        signals = ACTIVATIONS[activation](layer[:, :, :-1] @ signals + layer[:, :, -1:])
+        sums = layer[:, :, :-1] @ signals
+        sums += layer[:, :, -1:]
+        signals = ACTIVATIONS[activation](sums)
         used += size
     return signals[:, 0]
 
@@ -114,7 +123,9 @@ def train(inputs: np.ndarray, targets: np.ndarray, structure: Structure, seed: i
     size = parameter_count(x.shape[1], structure)
 
     def training_rmse(food: np.ndarray) -> np.ndarray:
-        squares = (forward(food.reshape(-1, size), structure, x) - y) ** 2
+        squares = forward(food.reshape(-1, size), structure, x)
+        squares -= y
+        squares *= squares
         return np.sqrt(squares.reshape(folds, SOURCES, -1) @ shares)[:, :, 0]
 
     kept, lowest, kept_at = np.zeros((folds, size)), np.full(folds, np.inf), np.zeros(folds, int)
