@@ -23,11 +23,18 @@ def draw(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarra
 
 
 def summarize(
-    xy: np.ndarray, floors: np.ndarray, weights: np.ndarray, blur: float, ground: Ground, known_aps: int
+    xy: np.ndarray,
+    floors: np.ndarray,
+    weights: np.ndarray,
+    ground: Ground,
+    blur: float,
+    widening: float,
+    known_aps: int,
 ) -> Estimate:
     """The likeliest floor, and on it the free position with the least expected error.
 
-    `blur` is the std, in metres on each axis, of the error that the hypotheses cannot show.
+    `blur` is the std, in metres on each axis, of the error that the hypotheses cannot show. The whole
+    uncertainty is then multiplied by `widening`.
     """
     likely = weights > NEGLIGIBLE * weights.max()
     xy, floors, weights = xy[likely], floors[likely], weights[likely] / weights[likely].sum()
@@ -40,10 +47,11 @@ def summarize(
     away = xy - centre
     covariance = np.diag([blur**2, blur**2, UNKNOWN_YAW_VARIANCE])
     covariance[:2, :2] += (away.T * weights) @ away
+    covariance[:2, :2] *= widening**2
     distances = np.hypot(*away.T)
     order = np.argsort(distances)
     spread = distances[order[np.searchsorted(np.cumsum(weights[order]), 0.95)]]
-    radius = math.sqrt(spread**2 + CHI_SQUARE_95 * blur**2)
+    radius = widening * math.sqrt(spread**2 + CHI_SQUARE_95 * blur**2)
     return Estimate(Pose(*centre.tolist()), floor, covariance, radius, known_aps)
 
 

@@ -49,12 +49,23 @@ class Fit(NamedTuple):
     shift: np.ndarray  # dB by which the whole scan reads louder than was expected there
 
 
+def fit_silence(prints: Fingerprints, evidence: Evidence, weights: np.ndarray) -> np.ndarray:
+    """The log-likelihood, at every place, of the APs that were missed."""
+    own = weights[evidence.rows]
+    if not (evidence.silent.any() and own.any()):
+        return np.zeros(len(prints.ground))
+    missed = -(weights * evidence.silent).astype(np.float32) @ prints.log_silent
+    # A deafer receiver misses many APs at once, so each further one says less.
+    heard = own.sum() + 2 * own.max()
+    return -heard * np.log1p(missed.astype(float) / heard)
+
+
 def temper(aps: int) -> float:
     """What one reading counts for among so many, whose errors are not independent."""
     return 1 / (1 + SHARED_ERROR * max(aps - 1, 0))
 
 
-def fit(
+def fit_levels(
     prints: Fingerprints,
     evidence: Evidence,
     weights: np.ndarray,
@@ -62,13 +73,12 @@ def fit(
     offset_variance: float = RECEIVER_VARIANCE,
     places: np.ndarray | None = None,
 ) -> Fit:
-    """At every place, or at `places`: one row for all the readings, or a row for each.
+    """Of the levels that were heard. At every place, or at `places`: one row for all the readings, or a row for each.
 
     `weights` says what each of the fingerprints' APs counts for. The receiver's offset is believed to be
     `offset`, and is fitted anew at each place.
     """
-    weights = weights.astype(np.float32)
-    own = weights[evidence.rows]
+    own = weights[evidence.rows].astype(np.float32)
     # These arrays are (readings, places), and most of a scan's cost: hence the arithmetic in place.
     residual, sharpness, density = prints.levels(evidence.rows, places)
     np.subtract(evidence.dbm[:, None], residual, out=residual)
@@ -89,22 +99,15 @@ def fit(
         :, None
     ]
     total = own @ np.log(density, out=density) - shift**2 / (2 * variance)
-    if evidence.silent.any() and own.any():
-        missed = -(weights * evidence.silent) @ prints.log_silent
-        missed = missed if places is None else missed[places[len(places) // 2]]
-        # A deafer receiver misses many APs at once, so each further one says less.
-        heard = own.sum() + 2 * own.max()
-        total -= heard * np.log1p(missed / heard)
     return Fit(total.astype(float), shift)
 
 
-def credibility(prints: Fingerprints, evidence: Evidence, everywhere: Fit, offset: float = 0.0) -> float:
-    """1 for a scan that fits its best place as well as scans usually do, and less for one that fits nowhere.
+def credibility(prints: Fingerprints, evidence: Evidence, place: int, offset: float) -> float:
+    """1 for a scan that fits its best `place` as well as scans usually do, and less if it fits nowhere.
 
-    That one is from ground that was not surveyed, or from a site that has changed since.
+    Such a scan is from ground that was not surveyed, or from a site that has changed since.
     """
-    best = np.argmax(everywhere.log_likelihood + prints.ground.log_prior)
-    dbm, sharpness, _ = (layer[:, 0] for layer in prints.levels(evidence.rows, np.array([[best]])))
-    squares = np.minimum(((evidence.dbm - dbm - offset - everywhere.shift[best]) * sharpness) ** 2, 9)
+    dbm, sharpness, _ = (layer[:, 0] for layer in prints.levels(evidence.rows, np.array([[place]])))
+    squares = np.minimum(((evidence.dbm - dbm - offset) * sharpness) ** 2, 9)
     misfit = (squares.sum() + USUAL_MISFIT * USUAL_READINGS) / (len(squares) + USUAL_READINGS)
     return float(min(USUAL_MISFIT / misfit, 1.0))

@@ -17,14 +17,15 @@ STEP_NOISE = 0.07  # m
 HEADING_NOISE, TURN_NOISE = 0.015, 0.04  # rad
 
 # Without. Each particle has a pace of its own, so the filter finds out how fast the receiver moves.
-PACES = (0.05, 1.5)  # m/s, from a creeping robot to a walking person
+PACES = (0.05, 2.0)  # m/s, from a creeping robot to a walking person
 PACE_NOISE = 0.1  # of its logarithm, after a second
 STRAIGHT_S = 30.0  # how long a velocity lasts
+SHARP_TURN_M, NEW_PACE_S = 6.0, 100.0  # the mean drive between sharp turns, and time between starts or stops
 BLIND_TURN_RATE = 0.7  # rad/s
 
 # Robots mostly drive where the survey drove, but now and then leave that ground for a while.
 LEAVE_M, RETURN_M = 100.0, 15.0  # the mean drive before each
-ASTRAY_FIT = 0.5  # what a metre anywhere scores, where a metre right on the surveyed ground scores 1
+ASTRAY_FIT = 0.65  # what a metre anywhere scores, where a metre right on the surveyed ground scores 1
 WALL_STEP_M, MAX_WALL_STEPS = 0.05, 10
 
 
@@ -110,12 +111,17 @@ class Particles:
         """Move on without odometry. Returns the metres that were probably travelled."""
         noise = rng.standard_normal((4, len(self)))
         self.pace = np.clip(self.pace * np.exp(noise[0] * PACE_NOISE * math.sqrt(seconds)), *PACES)
+        starts = rng.random(len(self)) < -math.expm1(-seconds / NEW_PACE_S)
+        self.pace[starts] = np.exp(rng.uniform(*np.log(PACES), starts.sum()))
+        turns = rng.random(len(self)) < -np.expm1(-seconds * self.pace / SHARP_TURN_M)
         kept = math.exp(-seconds / STRAIGHT_S)
         before = self.coasted(seconds)
-        self.velocity = kept * self.velocity + noise[1:3].T * math.sqrt((1 - kept**2) / 2)
+        kept = kept * ~turns[:, None]
+        self.velocity = kept * self.velocity + noise[1:3].T * np.sqrt((1 - kept**2) / 2)
         self.yaw = wrap_angle(self.yaw + noise[3] * BLIND_TURN_RATE * seconds)
         metres = seconds * float(self.weights @ self.pace)
-        self._go((before + self.coasted(seconds)) / 2, metres, ground)
+        share = rng.random((len(self), 1))
+        self._go(before * share + self.coasted(seconds) * (1 - share), metres, ground)
         return metres
 
     def _go(self, xy: np.ndarray, metres: float, ground: Ground) -> None:

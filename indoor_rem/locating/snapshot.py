@@ -8,7 +8,7 @@ import numpy as np
 from indoor_rem.core import AccessPoint, FloorPlan, Pose, Scan, Survey
 from indoor_rem.locating.belief import normalized, summarize
 from indoor_rem.locating.fingerprints import Fingerprints
-from indoor_rem.locating.likelihood import Evidence, Fit, credibility, fit, temper
+from indoor_rem.locating.likelihood import Evidence, credibility, fit_levels, fit_silence, temper
 from indoor_rem.locating.localizer import Estimate, Localizer
 
 NO_KNOWN_AP = "the scan holds no AP that the survey knows"
@@ -30,13 +30,13 @@ class Snapshot(Localizer):
     def update(self, scan: Scan, odom: Pose | None = None) -> Estimate:
         ground = self._prints.ground
         evidence = Evidence.of(scan, self._prints)
-        weights, everywhere = self._posterior(evidence)
-        estimate = summarize(ground.xy, ground.floors, weights, ground.lane, ground, len(evidence.rows))
-        if not estimate.known_aps:
-            return replace(estimate, doubt=NO_KNOWN_AP)
-        widening = 1 / credibility(self._prints, evidence, everywhere)
-        estimate.covariance[:2, :2] *= widening**2
-        return replace(estimate, radius95=estimate.radius95 * widening)
+        weights, offsets = self._posterior(evidence)
+        best = int(weights.argmax())
+        widening = 1 / credibility(self._prints, evidence, best, offsets[best])
+        estimate = summarize(
+            ground.xy, ground.floors, weights, ground, ground.lane, widening, len(evidence.rows)
+        )
+        return estimate if estimate.known_aps else replace(estimate, doubt=NO_KNOWN_AP)
 
     def learn(self, survey: Survey) -> None:
         self._prints.learn(survey)
@@ -44,8 +44,9 @@ class Snapshot(Localizer):
     def reset(self, start: Estimate | None = None) -> None:
         """There is nothing to forget."""
 
-    def _posterior(self, evidence: Evidence) -> tuple[np.ndarray, Fit]:
-        """Each place's probability, and the fit that gave it."""
+    def _posterior(self, evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
+        """Each place's probability, and the receiver's offset if it is there."""
+        prints = self._prints
         weights = np.full(len(evidence.silent), temper(len(evidence.rows)))
-        everywhere = fit(self._prints, evidence, weights)
-        return normalized(self._prints.ground.log_prior + everywhere.log_likelihood), everywhere
+        levels, offsets = fit_levels(prints, evidence, weights)
+        return normalized(prints.ground.log_prior + levels + fit_silence(prints, evidence, weights)), offsets

@@ -7,7 +7,14 @@ import numpy as np
 
 from indoor_rem.core import Pose, RemError, Scan, Survey
 from indoor_rem.locating.belief import draw, summarize
-from indoor_rem.locating.likelihood import RECEIVER_VARIANCE, SCAN_VARIANCE, Evidence, credibility, fit
+from indoor_rem.locating.likelihood import (
+    RECEIVER_VARIANCE,
+    SCAN_VARIANCE,
+    Evidence,
+    credibility,
+    fit_levels,
+    fit_silence,
+)
 from indoor_rem.locating.localizer import Estimate
 from indoor_rem.locating.motion import HISTORY_S, LONG_GAP_S, Motion, Step
 from indoor_rem.locating.novelty import Novelty
@@ -21,10 +28,12 @@ READING_VARIANCE = 25.0  # dB²: what one reading tells of the receiver's offset
 OFFSET_WANDER = 0.01  # dB² a metre
 MAPPED_M = 2.0  # this far beside the surveyed ground, a scan counts for a third
 MIN_TRUST = 0.2  # and never for less than this
+HASTE = 2.0  # further trust at 1 m/s or more without odometry
 MAX_FRESH = 0.9  # of the belief: the old track may yet prove right
 
 BLUR_M = 0.2  # the map's own error, which all the particles share
 DEAF_BLUR = 0.02  # m² a second, while no known AP is heard
+DEAF_S = 0.5  # a scan of a few empty channels, between others, is no cause for doubt
 KNOWN_YAW = 0.5  # rad of std, above which no heading is given
 
 # AMCL does not recover from a wrong pose, so it gets one only when all of these hold.
@@ -40,6 +49,7 @@ class Track(Snapshot):
         self._rng = rng
         self._motion, self._novelty, self._rivals = Motion(), Novelty(), Rivals()
         self._offset_variance = RECEIVER_VARIANCE
+        self._credibility = 1.0  # of the last scan
         self._deaf_s = 0.0
         self._driven_m = 0.0  # by odometry, since the track was last in doubt
 
@@ -89,8 +99,7 @@ class Track(Snapshot):
     def _begin(self, evidence: Evidence) -> Particles:
         self._novelty, self._offset_variance, self._driven_m = Novelty(), RECEIVER_VARIANCE, 0.0
         self._narrow_offset(self._novelty.spend(evidence, self._motion.clock).as_news[evidence.rows])
-        chances, everywhere = self._posterior(evidence)
-        return self._scatter(chances, everywhere.shift, SEARCHING)
+        return self._scatter(*self._posterior(evidence), SEARCHING)
 
     def _scatter(self, chances: np.ndarray, offsets: np.ndarray, count: int) -> Particles:
         ground = self._prints.ground
@@ -112,19 +121,23 @@ class Track(Snapshot):
         prints, variance, weights = self._prints, self._offset_variance, particles.weights
         worth = self._novelty.spend(evidence, self._motion.clock)
         places = self._places_heard(particles, evidence.ages)
-        trust = self._trust_in_map(particles)
+        trust = self._trust_in_scan(particles, step)
+        silence, midway = fit_silence(prints, evidence, worth.alone), places[len(places) // 2]
 
         offset = float(weights @ particles.offset)
-        everywhere = fit(prints, evidence, worth.alone, offset, variance)
-        rivals = trust * credibility(prints, evidence, everywhere, offset) * everywhere.log_likelihood
-        here = np.logaddexp.reduce(rivals[places[len(places) // 2]] + np.log(weights + 1e-300))
+        levels, shifts = fit_levels(prints, evidence, worth.alone, offset, variance)
+        best = int(np.argmax(levels + silence + prints.ground.log_prior))
+        self._credibility = credibility(prints, evidence, best, offset + shifts[best])
+        rivals = trust * self._credibility * (levels + silence)
+        here = np.logaddexp.reduce(rivals[midway] + np.log(weights + 1e-300))
         lost = self._rivals.challenge(rivals, here, prints.ground.log_prior, step.seconds)
 
-        log_likelihood, shift = fit(prints, evidence, worth.as_news, particles.offset, variance, places)
-        particles.log_weight += trust * (log_likelihood - log_likelihood.max())
+        levels, shift = fit_levels(prints, evidence, worth.as_news, particles.offset, variance, places)
+        news = levels + silence[midway] * worth.as_news.sum() / max(worth.alone.sum(), 1e-9)
+        particles.log_weight += trust * (news - news.max())
         particles.offset += shift * variance / (variance + SCAN_VARIANCE)
         self._narrow_offset(worth.as_news[evidence.rows])
-        return particles if lost is None else self._restart(particles, *lost, offset + everywhere.shift)
+        return particles if lost is None else self._restart(particles, *lost, offset + shifts)
 
     def _restart(self, old: Particles, share: float, chances: np.ndarray, offsets: np.ndarray) -> Particles:
         """Give that share of the belief to other places."""
@@ -136,8 +149,11 @@ class Track(Snapshot):
         fresh.yaw[::2], fresh.drift[::2] = old.yaw[kept], old.drift[kept]
         return old.joined(fresh, min(share, MAX_FRESH))
 
-    def _trust_in_map(self, particles: Particles) -> float:
-        """Far from the surveyed ground the map is a guess, which must not pull the track back onto it."""
+    def _trust_in_scan(self, particles: Particles, step: Step) -> float:
+        """Beside the trust in the motion."""
+        if step.move is None:  # a guess at the motion lags behind a quick receiver
+            return 1 + HASTE * min(float(particles.weights @ particles.pace), 1.0)
+        # Far from the surveyed ground the map is a guess, and odometry the better guide.
         ground, some = self._prints.ground, draw(particles.weights, SHOWN, self._rng)
         reach = MAPPED_M + ground.lane
         distances = ground.distance(particles.xy[some], particles.floor[some], 3 * reach)
@@ -159,7 +175,8 @@ class Track(Snapshot):
     def _estimate(self, particles: Particles, known_aps: int, odom: Pose | None) -> Estimate:
         ground, weights = self._prints.ground, particles.weights
         blur = math.sqrt(max(BLUR_M, ground.spacing / 2) ** 2 + DEAF_BLUR * self._deaf_s)
-        estimate = summarize(particles.xy, particles.floor, weights, blur, ground, known_aps)
+        widening = 1 / self._credibility if odom is None else 1.0  # odometry bridges scans that fit badly
+        estimate = summarize(particles.xy, particles.floor, weights, ground, blur, widening, known_aps)
         yaw, yaw_std = particles.heading()
         has_heading = odom is not None and odom.yaw is not None
         if has_heading and yaw_std <= KNOWN_YAW:
@@ -167,7 +184,7 @@ class Track(Snapshot):
             estimate = replace(estimate, pose=estimate.pose._replace(yaw=yaw))
         on_floor = weights * (particles.floor == estimate.floor)
         doubts = {
-            NO_KNOWN_AP: not known_aps,
+            NO_KNOWN_AP: self._deaf_s > DEAF_S,
             "the heading needs odometry, and there is none": not has_heading,
             f"the floor is only {on_floor.sum():.0%} sure; drive on": on_floor.sum() < SURE_FLOOR,
             f"the position is known only to {estimate.radius95:.1f} m; drive on": estimate.radius95
