@@ -32,6 +32,9 @@ OFFICE_WALLS: list[Box] = [
 ]
 OFFICE_DEAD_ZONE: Box = (12.9, 7.2, 15.0, 9.8)  # well inside the archive
 CHANNELS_MHZ = (2412, 2437, 2462)
+# Of a user's site; either takes about a gigabyte.
+MAX_APS = 500
+MAX_FREE_M2 = 20_000
 
 
 def office() -> Site:
@@ -90,10 +93,15 @@ def open_room(
 
 def own_site(plan: FloorPlan, floor: int = 0, aps: Sequence[AccessPoint] | None = None) -> Site:
     """A user's floor, with their APs or else four scattered ones, all of the network "simulated"."""
+    free = plan.values.ravel() == FREE
+    if not 0 < (area := np.count_nonzero(free) * plan.resolution**2) <= MAX_FREE_M2:
+        raise RemError(
+            f"the floor plan has {area:.0f} m² free; the simulator needs some, up to {MAX_FREE_M2}"
+        )
+    if aps and len(aps) > MAX_APS:
+        raise RemError(f"there are {len(aps)} access points; the simulator's limit is {MAX_APS}")
     if aps is None:
-        ground = plan.centres()[plan.values.ravel() == FREE]
-        if not len(ground):
-            raise RemError("the floor plan has no free ground")
+        ground = plan.centres()[free]
         places = _scatter(4, ground.min(axis=0), ground.max(axis=0))
         aps = [_access_point(n + 1, "", place, 0, floor=floor)[0] for n, place in enumerate(places)]
     tuned = (ap._replace(ssid="simulated", frequency_mhz=CHANNELS_MHZ[n % 3]) for n, ap in enumerate(aps))

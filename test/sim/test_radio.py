@@ -90,5 +90,12 @@ def test_a_users_plan_gets_aps_on_it_or_says_what_is_missing():
         own_site(plan, aps=[AccessPoint("hall")])
     with pytest.raises(RemError, match="no access point"):
         own_site(plan, aps=[])
-    with pytest.raises(RemError, match="no free ground"):
+    with pytest.raises(RemError, match="has 0 m² free"):
         own_site(draw_plan([(0, 0, 1, 1)]))
+
+
+def test_a_site_too_large_to_simulate_is_refused():
+    with pytest.raises(RemError, match="22500 m² free"):
+        own_site(open_room(150, 150).plan(0))
+    with pytest.raises(RemError, match="501 access points"):
+        own_site(office().plan(0), aps=[AP] * 501)
