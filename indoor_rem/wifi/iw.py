@@ -56,7 +56,7 @@ class IwScan:
             self._output.close()
             raise
 
-    def result(self) -> Heard | None:
+    def result(self, since: float) -> Heard | None:
         if (status := self._process.poll()) is None:
             return None
         self._output.seek(0)

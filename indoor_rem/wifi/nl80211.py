@@ -1,6 +1,7 @@
 """The default back end: the kernel's own interface, with no process started for a reading."""
 
 import errno
+import math
 import socket
 from collections.abc import Sequence
 from contextlib import suppress
@@ -48,9 +49,12 @@ class Nl80211:
             for channel in band.get_attr("channels") or ()
         }
 
-    def cache(self, interface: str) -> list[CacheEntry]:
-        found = self.kernel.dump(netlink.GET_SCAN, ifindex=_index(interface))
-        return [_entry(bss) for each in found if (bss := each.get_attr("bss")).get_attr("bssid")]
+    def cache(self, interface: str, since: float = 0.0) -> list[CacheEntry]:
+        found = [
+            each.get_attr("bss") for each in self.kernel.dump(netlink.GET_SCAN, ifindex=_index(interface))
+        ]
+        recent = [bss for bss in found if (bss.get_attr("boottime_ns") or math.inf) >= since * 1e9]
+        return [_entry(bss) for bss in recent if bss.get_attr("bssid")]
 
     def scan(self, interface: str, channels: Sequence[int]) -> "Nl80211Scan":
         return Nl80211Scan(self, interface, channels)
@@ -93,7 +97,7 @@ class Nl80211Scan:
             self._events.close()
             raise
 
-    def result(self) -> Heard | None:
+    def result(self, since: float) -> Heard | None:
         for event in netlink.waiting_events(self._events):
             if event.get_attr("ifindex") != self._index:
                 continue
@@ -103,7 +107,8 @@ class Nl80211Scan:
             if self._ended and event["cmd"] == netlink.SCAN_ABORTED:
                 raise OSError(errno.ECANCELED, "the scan was aborted")
             if self._ended:
-                return Heard(tuple(event.get_attr("scan_frequencies")), self._radio.cache(self._interface))
+                channels = tuple(event.get_attr("scan_frequencies"))
+                return Heard(channels, self._radio.cache(self._interface, since))
         return None
 
     def close(self) -> None:

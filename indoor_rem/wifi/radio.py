@@ -30,15 +30,18 @@ class CacheEntry(NamedTuple):
 
 
 class Heard(NamedTuple):
-    """A finished scan: the channels that it visited, and the whole cache after it."""
+    """A finished scan: the channels that it visited, and the cache after it."""
 
     channels: tuple[int, ...]
     cache: list[CacheEntry]
 
 
 class RunningScan(Protocol):
-    def result(self) -> Heard | None:
-        """None while it runs; never waits. Raises ECANCELED if the scan was aborted."""
+    def result(self, since: float) -> Heard | None:
+        """None while it runs; never waits. Raises ECANCELED if the scan was aborted.
+
+        To save time, it may leave out entries whose boottime is before `since`.
+        """
 
     def close(self) -> None:
         """Abort the scan if it still runs."""

@@ -46,7 +46,7 @@ class Scanner:
         assert self.running
         ended = True
         try:
-            heard, now = self.running.result(), self._clock()
+            heard, now = self.running.result(self.started), self._clock()
             # Also when it has finished: by now the robot may be far from where it heard nothing.
             if now - self.started > self._timeout_s:
                 raise TimeoutError(errno.ETIMEDOUT, f"no result within {self._timeout_s:g} s")
