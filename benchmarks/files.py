@@ -18,7 +18,7 @@ from indoor_rem.messages.common import header_message, read_pose, seconds, trans
 from indoor_rem.messages.grids import grid_message
 from indoor_rem.messages.scans import sample_message, scan_message
 from indoor_rem.poses.trajectory import Trajectory
-from indoor_rem.sim.sites import office
+from indoor_rem.sim.sites import office, open_room
 from indoor_rem.sim.surveys import simulate_survey
 from indoor_rem.survey.bags.cdr import encode, make, typestore
 from indoor_rem.survey.bags.pairing import Heard, find_odometry, pair
@@ -151,12 +151,12 @@ def main():
         real_tf(Path(data, "tb3_bag"))
     else:
         print("INDOOR_REM_DATA is not set: skipping the real table and the real bag", file=sys.stderr)
-    survey = simulate_survey(
-        office(), seconds=HOUR_S, stream="sampler", run="hour", receiver="tb3", start=START
-    )
+    drive = {"seconds": HOUR_S, "stream": "sampler", "run": "hour", "receiver": "tb3", "start": START}
+    survey = simulate_survey(office(), **drive)
     conversions(survey)
     hour_bag(survey, "hour_bag_of_scans", with_samples=False)
     hour_bag(survey, "hour_bag_of_samples", with_samples=True)
+    hour_bag(simulate_survey(open_room(30, 20, 40), **drive), "busy_hour_bag_of_scans", with_samples=False)
 
 
 if __name__ == "__main__":

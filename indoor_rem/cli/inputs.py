@@ -66,6 +66,7 @@ class Inputs:
                 log.warning(
                     "the survey has nothing on floor %d, only on %s, so %s is not used", floor, floors, path
                 )
+                continue
             plans[floors[0] if floor is None else floor] = read_floor_plan(path)
         return plans
 
