@@ -130,7 +130,7 @@ class BatchLocalizer(Localizer):
     def _see_all(self, observations: Iterable[Observation]) -> Iterator[tuple[np.ndarray, int]]:
         drive = None
         for scan, _, run in observations:
-            if run != drive or scan.stamp is None:
+            if run != drive:
                 self.reset()
             drive = run
             yield self._see(scan)

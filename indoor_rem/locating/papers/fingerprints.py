@@ -12,7 +12,7 @@ import pandas as pd
 
 from indoor_rem.core import Scan, Survey
 from indoor_rem.core.grid import SILENT_DBM
-from indoor_rem.locating.papers.folds import square_numbers
+from indoor_rem.locating.papers.folds import drive_numbers, square_numbers
 
 MEMORY_S = 30.0  # long enough for partial scans to have visited every channel
 MOST_APS = 1_000  # the most often heard; fingerprints are dense
@@ -40,6 +40,8 @@ class ScanMemory:
         self._link_only = bool((survey.samples["listened"] == "link").all())
         self._recent: deque[np.ndarray] = deque(maxlen=steps)
         self._stamps = np.zeros(len(self.bssids))
+        self._last_stamp = 0.0
+        self.continued = False  # whether the newest scan followed on from an earlier one
 
     def clear(self) -> None:
         self._recent.clear()
@@ -47,8 +49,11 @@ class ScanMemory:
     def add(self, scan: Scan) -> list[int]:
         """Take in a scan; returns the columns of the known APs in it."""
         now = scan.stamp or 0.0
+        if scan.stamp is None or abs(now - self._last_stamp) > MEMORY_S:
+            self.clear()
+        self._last_stamp, self.continued = now, bool(self._recent)
         levels = np.full(len(self.bssids), np.nan, np.float32)
-        if self._recent and scan.stamp is not None and scan.listened != "all":
+        if self.continued and scan.listened != "all":
             young = np.abs(now - self._stamps) <= MEMORY_S
             levels[young] = self._recent[-1][young]
         known = {self._column_of[r.bssid]: r.rssi_dbm for r in scan.readings if r.bssid in self._column_of}
@@ -76,7 +81,7 @@ class ScanMemory:
 
 @dataclass(frozen=True, eq=False)
 class Fingerprints:
-    """A survey's samples, drive by drive."""
+    """A survey's samples."""
 
     survey: Survey
     bssids: list[str]
@@ -84,7 +89,7 @@ class Fingerprints:
     fresh: np.ndarray  # (n, aps): heard in this very scan, not remembered from an earlier one
     positions: np.ndarray
     floors: np.ndarray
-    earlier: np.ndarray  # how many rows before this one belong to its drive
+    earlier: np.ndarray  # how many rows just before this one lead up to it in its drive
 
     @classmethod
     def of(cls, survey: Survey) -> "Fingerprints":
@@ -93,15 +98,16 @@ class Fingerprints:
         levels = np.empty((len(survey), len(memory.bssids)), np.float32)
         fresh = np.zeros(levels.shape, bool)
         earlier = np.zeros(len(survey), int)
-        drive = None
-        for row, (scan, _, run) in enumerate(survey.observations()):
-            if run == drive and scan.stamp is not None:
-                earlier[row] = earlier[row - 1] + 1
-            else:
+        observations, drives = survey.observations(), drive_numbers(survey)
+        last = -1
+        for row in np.argsort(drives, kind="stable"):  # two receivers' samples may alternate
+            if drives[row] != drives[last]:
                 memory.clear()
-            drive = run
-            fresh[row, memory.add(scan)] = True
+            fresh[row, memory.add(observations[row].scan)] = True
             levels[row] = memory.newest
+            if memory.continued and last == row - 1:
+                earlier[row] = earlier[last] + 1
+            last = row
         return cls(survey, memory.bssids, levels, fresh, survey.positions, survey.samples["floor"], earlier)
 
     def __len__(self) -> int:
