@@ -1,7 +1,7 @@
 """Who was heard, and by whom: APs, their networks, and receivers."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -52,7 +52,7 @@ class Catalog:
         changed = self._describe(numbers, readings)
         if changed or new_aps:
             self.frequencies = np.array([ap.frequency_mhz for ap in self.aps.values()], int)
-            self._devices = _labels(map(_device, self.aps.values()))
+            self._devices = _labels(_devices(self.aps.values()))
             self._offers = _labels(map(_offer, self.aps.values()))
         self.revision += not changed.issubset(new_aps)
         connections = Counter(samples["connected"].tolist())
@@ -101,9 +101,13 @@ class Catalog:
         return changed
 
 
-def _device(ap: AccessPoint) -> Hashable:
-    if ap.position:
-        return ap.position, ap.floor
+def _devices(aps: Collection[AccessPoint]) -> list[Hashable]:
+    """A device is its given position, which the BSSIDs with addresses akin share, or else its address."""
+    placed = {_address(ap): (ap.position, ap.floor) for ap in aps if ap.position}
+    return [(ap.position, ap.floor) if ap.position else placed.get(key := _address(ap), key) for ap in aps]
+
+
+def _address(ap: AccessPoint) -> Hashable:
     if not is_mac_address(ap.bssid):
         return ap.bssid
     # Makers derive a device's BSSIDs from one address, by changing its first byte or its last five bits.
@@ -112,7 +116,7 @@ def _device(ap: AccessPoint) -> Hashable:
 
 def _offer(ap: AccessPoint) -> Hashable:
     """A device offers a network once in a band, so two BSSIDs with one offer are two devices."""
-    return (ap.ssid, band_of(ap.frequency_mhz)) if ap.ssid and not ap.position else ap.bssid
+    return (ap.ssid, band_of(ap.frequency_mhz)) if ap.ssid else ap.bssid
 
 
 def _labels(keys: Iterable[Hashable]) -> np.ndarray:

@@ -11,7 +11,8 @@ from indoor_rem.mapping.pool import CELL_M, Evidence, worth
 FALLOFF_M = 1.6  # a leaf can be long and thin; a cell this far off has half its say in the level
 TREND_WEIGHT = 0.03  # the trend's own say, in readings
 DETAIL_M = 0.4  # cells this close can overrule the leaves' mean, where levels vary by more than noise
-FADE_M = 30.0  # ground that was not driven is often behind a wall, so levels fade over this distance
+# Ground to one side of the survey is often behind a wall, so it loses up to FADE_DB (less when faint).
+FADE_DB, FADE_SHARE, FADE_M = 1.5, 0.1, 1.5
 
 EDGE_WEIGHT = 0.1  # the closest cells' added say in audibility, which keeps the edge of a dead zone sharp
 
@@ -21,17 +22,24 @@ UNSEEN_VARIANCE, UNSEEN_M = 36.0, 12.0  # dB² added far from the survey, and th
 
 
 class Neighbours(NamedTuple):
-    """How some points stand to the cells in their leaves. Each is (points, cells)."""
+    """How some points stand to the cells in their leaves. The tables are (points, cells)."""
 
     votes: np.ndarray  # the cell's share in the trees' mean
     squared: np.ndarray  # distances
     closeness: np.ndarray  # 1 for the nearest cell, and little a metre farther
+    gap: np.ndarray  # a column: metres to the nearest cell
+    aside: np.ndarray  # the same, but small where there are cells on both sides
 
     @classmethod
     def of(cls, points: np.ndarray, centres: np.ndarray, votes: np.ndarray) -> "Neighbours":
         squared = squared_distances(points, centres)
-        farther = np.minimum(squared - squared.min(axis=1, keepdims=True), 60 * DETAIL_M**2)
-        return cls(votes, squared, np.exp(farther / (-2 * DETAIL_M**2)) * (votes > 0))
+        nearest = squared.min(axis=1, keepdims=True)
+        closeness = np.exp(np.maximum((nearest - squared) / (2 * DETAIL_M**2), -30)) * (votes > 0)
+        pull = votes @ (centres - centres[0]).astype(np.float32) - (points - centres[0])
+        gap = np.sqrt(nearest)
+        return cls(
+            votes, squared, closeness, gap, np.minimum(gap, np.hypot(*pull.T)[:, None], dtype=np.float32)
+        )
 
 
 def level_and_deviation(
@@ -41,7 +49,7 @@ def level_and_deviation(
 
     `evidence` is of the APs that `near` indexes, with their trends taken off its means.
     """
-    votes, squared, closeness = neighbours
+    votes, squared, closeness, gap, aside = neighbours
     relative = np.minimum(squared / FALLOFF_M**2, 1e6)
     say = np.sqrt(votes) / (1 + relative * relative * relative)  # the root evens out the trees' luck
     say /= say.sum(axis=1, keepdims=True)
@@ -55,8 +63,9 @@ def level_and_deviation(
     # The readings that the leaves' mean counts for: 1 at a wall, and about 55 on flat and noisy ground.
     inertia = 1 + 5 * (noise / np.maximum(scatter - noise, 0.3 * noise)) ** 2
     dbm[:, near] += (closeness @ (weight * residual) + inertia * shift) / (closeness @ weight + inertia)
-    gap = np.sqrt(squared.min(axis=1, keepdims=True))
-    dbm += np.maximum(dbm - FAINT_DBM, 0) * np.expm1(np.minimum(CELL_M - gap, 0) / FADE_M)
+    dbm += np.clip(FADE_SHARE * (dbm - FAINT_DBM), 0, FADE_DB) * np.expm1(
+        np.minimum(CELL_M - aside, 0) / FADE_M
+    )
 
     count = support / (say**2).sum(axis=1, keepdims=True)
     variance = np.tile(trends["variance"], (len(dbm), 1))

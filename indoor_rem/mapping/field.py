@@ -16,7 +16,9 @@ from indoor_rem.mapping.pool import ALL_CHANNELS, Pool
 LEAF_SIZES = np.geomspace(3, 16, 64).round().astype(int)  # in cells, for each tree
 BLUR_M = 0.6
 
-REFIT_GROWTH = 1.15  # a trend is fitted again when its AP's readings have grown by this much
+# A trend is due when its AP's readings have grown by REFIT_GROWTH. Each add also brings the few that have
+# grown most forward, so with few APs the trends are never behind.
+REFIT_GROWTH, EARLY_GROWTH, EARLY_REFITS = 1.15, 1.01, 8
 MAX_FIT_CELLS = 600
 
 # Points are predicted in compact groups, which need few cells and APs: this many, from so many squares.
@@ -46,6 +48,10 @@ class Field:
         self._forest.add(self.pool.centres[len(self._forest.points) :])
         self._make_room()
         self._readings[:, 0] += np.bincount(readings["ap"], minlength=len(self._readings))
+        now, fitted = self._readings.T
+        growth = np.divide(now, fitted, out=np.zeros(len(now)), where=fitted > 0)
+        most = np.argsort(growth)[-EARLY_REFITS:]
+        fitted[most[growth[most] > EARLY_GROWTH]] = 0
         return self.pool.centres[touched]
 
     def forget_trends(self) -> None:

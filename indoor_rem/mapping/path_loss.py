@@ -6,11 +6,11 @@ from indoor_rem.core.grid import SILENT_DBM
 from indoor_rem.mapping.arrays import squared_distances
 from indoor_rem.mapping.pool import worth
 
-HEIGHT_M = 2.5  # of an AP above the antenna; it also rounds off the peak under it
+HEIGHT_M = 2.0  # of an AP above the antenna; it also rounds off the peak under it
 USUAL_EXPONENT, MAX_EXPONENT = 2.0, 6.0
 EXPONENT_PRIOR = 30.0  # dB² of log-distance: how much evidence the usual exponent counts for
 USUAL_VARIANCE, VARIANCE_PRIOR = 16.0, 5.0  # dB² about a trend, and the readings that it counts for
-CLOSE_DBM = -35.0  # about what is heard within a metre or two of an AP
+CLOSE_DBM = -30.0  # about what is heard a metre from an AP
 SEARCH_RADII_M = [1.0, 2.0, 3.5, 5.5, 8.0, 12.0, 18.0]
 FAINT_DBM, STRONGEST_DBM = -92.0, -10.0
 KNEE_DB = 3.0  # a level is known only when heard, so it flattens out this gently toward FAINT_DBM

@@ -22,7 +22,8 @@ log = logging.getLogger(__name__)
 
 OFFSET_GROWTH = 1.1  # offsets are estimated again when a receiver's samples have grown by this much
 OFFSET_STEP_DB = 0.3  # a smaller change is not worth redrawing every floor
-NEARBY_DBM, MAX_DOUBT_M = -60.0, 3.5  # an AP is placed only if it was heard this loud, and fits one place
+# An AP is placed only if it was heard this loud, and both its doubt and the survey come within this.
+NEARBY_DBM, MAX_DOUBT_M = -60.0, 4.0
 
 
 class RadioMap:
@@ -127,11 +128,12 @@ class RadioMap:
         loudest = np.full(len(aps), NEARBY_DBM)
         for floor, field in self._fields.items():
             trends = field.trends(np.arange(len(aps)))
+            gaps = field.pool.nearest.query(trends["place"])[0]
             for number in np.flatnonzero(trends["loudest"] > loudest):
                 ap, trend = aps[self._catalog.bssids[number]], trends[number]
                 if not ap.position:
                     placed.pop(ap.bssid, None)  # it is louder here than on an earlier floor
-                    if trend["doubt_m"] <= MAX_DOUBT_M:
+                    if max(trend["doubt_m"], gaps[number]) <= MAX_DOUBT_M:
                         placed[ap.bssid] = ap._replace(position=tuple(trend["place"].tolist()), floor=floor)
             loudest = np.maximum(loudest, trends["loudest"])
         return placed

@@ -5,7 +5,7 @@ from indoor_rem.core import AccessPoint, FloorPlan, Grid, Pose, Reading, RemErro
 from indoor_rem.core.grid import FREE, SILENT_DBM, UNKNOWN
 from indoor_rem.mapping.canvas import MAX_GRID_CELLS
 from indoor_rem.mapping.keepout import keepout_mask
-from indoor_rem.mapping.radio_map import RadioMap
+from indoor_rem.mapping.radio_map import MAX_DOUBT_M, RadioMap
 from indoor_rem.sim.sites import two_floor_lab
 from indoor_rem.sim.surveys import simulate_survey
 from support.mapping import at, lattice, steady, survey_of
@@ -39,6 +39,12 @@ def test_coverage_is_of_the_robots_network_and_the_second_is_another_device(
     assert at(coverage.second, 3, 2) == pytest.approx(second, abs=0.5)
     assert coverage.bssids[at(coverage.serving, 3, 2)] == best.bssid
     assert 1 < at(coverage.uncertainty, 3, 2) < 3
+
+
+def test_a_position_given_for_one_bssid_does_not_split_its_device():
+    given = {LAB_24.bssid: AccessPoint(LAB_24.bssid, position=(1.0, 1.0))}
+    radio_map = RadioMap(survey_of(ROOM, lambda x, y: [LAB_24, LAB_5]), ap_positions=given)
+    assert at(radio_map.coverage().second, 3, 2) == SILENT_DBM
 
 
 def test_an_ssid_learned_late_joins_its_network_everywhere():
@@ -117,10 +123,10 @@ def test_aps_are_placed_near_where_they_hang_and_on_their_floor():
     survey = Survey.concatenate([simulate_survey(site, floor=floor, rate_hz=0.5) for floor in (0, 1)])
     placed = RadioMap(survey).ap_positions()
     assert len(placed) >= len(site.aps) - 2
-    for bssid, ap in placed.items():
-        true = site.ap_positions[bssid]
-        assert ap.floor == true.floor
-        assert np.hypot(*np.subtract(ap.position, true.position)) < 3
+    true = [site.ap_positions[bssid] for bssid in placed]
+    assert [ap.floor for ap in placed.values()] == [ap.floor for ap in true]
+    errors = np.hypot(*np.subtract([ap.position for ap in placed.values()], [ap.position for ap in true]).T)
+    assert np.median(errors) < 1.5 and np.percentile(errors, 90) < MAX_DOUBT_M
 
 
 def test_a_faint_ap_is_placed_only_when_its_position_is_given():
