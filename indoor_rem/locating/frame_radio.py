@@ -77,7 +77,7 @@ def judge_by_radio(run: np.ndarray, earlier: np.ndarray) -> Verdict | None:
         placement = as_pose(move) if best.landed.mean() >= 0.5 else None
         if _fits_better(best, recorded):
             return Verdict("it did not hear what they heard at the same places", placement)
-        if placement and _retraces(match.there, best, recorded, distance):
+        if placement and _retraces(match.there, best, recorded, move, distance):
             return Verdict(f"it heard what they heard {distance:.0f} m away", placement)
     if recorded.landed.sum() < MIN_PLACES:
         return None
@@ -145,25 +145,42 @@ class _Fit(NamedTuple):
 def _fits_better(best: _Fit, recorded: _Fit) -> bool:
     """On the places that land both ways. The fewer the numbers, the more a search gains by chance."""
     both = best.landed & recorded.landed
-    if both.sum() < MIN_PLACES:
+    if both.sum() < MIN_PLACES / 2:
         return False
     noise = NOISE_DB**2 / best.aps[both].mean()
     ratio = np.sqrt((recorded.cost[both].mean() + noise) / (best.cost[both].mean() + noise))
-    return ratio > 1.03 + 5 / np.sqrt(best.aps[both].sum())
+    needed = 1.03 if both.sum() >= MIN_PLACES else 1.53
+    return ratio > needed + 5 / np.sqrt(best.aps[both].sum())
 
 
-def _retraces(there: _Places, best: _Fit, recorded: _Fit, distance: float) -> bool:
+def _retraces(there: _Places, best: _Fit, recorded: _Fit, move: np.ndarray, distance: float) -> bool:
     """Whether a run that claims new ground sounds more like the old than ground that far off can."""
     if best.landed.sum() < max(1.5 * MIN_PLACES, 1.5 * recorded.landed.sum()):
         return False
-    if best.aps_a_place < 3 and distance < OUT_OF_RANGE_M:
-        return False  # one or two APs sound alike from several sides
     ground = there.only(best.nearest[best.landed])
+    few_aps = best.aps_a_place < 3 and distance < OUT_OF_RANGE_M
+    if few_aps and _turns_about_an_ap(ground, move):
+        return False
     apart = np.abs(ground.points[:, None] - ground.points)
     far = min(distance, 2 * ground.points.std())
     count, _, squares = ground.differences(ground)
     pairs = (apart > 0.6 * far) & (apart <= far) & (count > 0)
-    return pairs.any() and best.misfit_db < 0.75 * np.sqrt(np.mean(squares[pairs] / count[pairs]))
+    if not pairs.any():
+        return False
+    far_off_db = np.sqrt(np.mean(squares[pairs] / count[pairs]))
+    return best.misfit_db < (0.45 if few_aps else 0.75) * far_off_db
+
+
+def _turns_about_an_ap(ground: _Places, move: np.ndarray) -> bool:
+    """An AP sounds alike from all sides, so such a move fits new ground as well as old."""
+    pivot = complex(*move[:2]) / (1 - np.exp(1j * move[2]) + 1e-9)
+    ap = np.count_nonzero(ground.levels, axis=0).argmax()
+    heard = ground.levels[:, ap] > 0
+    if not heard.any():
+        return True
+    # An AP is at the pivot if its level falls steadily with the distance from there.
+    distances, levels = np.log(np.abs(ground.points[heard] - pivot) + 1), ground.levels[heard, ap]
+    return np.mean((distances - distances.mean()) * levels) <= -0.7 * distances.std() * levels.std()
 
 
 class _Match:

@@ -46,8 +46,11 @@ def _compare(plan: FloorPlan, earlier: FloorPlan) -> Verdict | None:
     seen, share = walls.agreement(points, as_recorded)
     if seen * metres_a_point < MIN_WALL_M:
         return None
+    # One shared outer wall says little, so a match needs much of the smaller map.
+    smaller_m = min(len(points) * metres_a_point, walls.length_m)
+    match = Verdict() if seen * metres_a_point >= smaller_m / 2 else None
     if share >= 0.92:
-        return Verdict()
+        return match
 
     # Furniture moves between days, so a low share alone proves little; a far better placement does.
     best = walls.search(points, rng)
@@ -56,7 +59,7 @@ def _compare(plan: FloorPlan, earlier: FloorPlan) -> Verdict | None:
     clearly_better = best_share >= 0.6 and best_seen >= seen / 2 and 1 - share > 2 * (1 - best_share) + 0.05
     if clearly_better and travel(points, best[None])[0] > SLACK_M:
         return Verdict(fault, as_pose(best))
-    return Verdict("" if share >= 0.6 else fault)
+    return match if share >= 0.6 else Verdict(fault)
 
 
 def _wall_points(plan: FloorPlan, cell: float) -> np.ndarray:
@@ -80,6 +83,7 @@ class _Walls:
         self.known = (plan.at(centres, UNKNOWN) != UNKNOWN).reshape(self.shape)
         clear = np.ones(self.shape, bool)
         clear[self._cells(_wall_points(plan, cell))] = False
+        self.length_m = (~clear).sum() * cell
         self.cells_to_wall = ndimage.distance_transform_edt(clear)
         self.reward = self._reward(2.5)
 
