@@ -9,7 +9,6 @@ import numpy as np
 from indoor_rem.core import FloorPlan, Grid, Pose
 from indoor_rem.mapping.arrays import NONE
 from indoor_rem.mapping.catalog import Catalog
-from indoor_rem.mapping.extent import is_real_ground
 from indoor_rem.mapping.field import Field
 from indoor_rem.mapping.pool import ALL_CHANNELS
 from indoor_rem.mapping.tile import REACH_M, Tile, make_tiles
@@ -144,7 +143,7 @@ class Canvas:
         if self._laid_out == len(pool.centres):
             return
         self._laid_out = len(pool.centres)
-        ground = self._ground = pool.centres[is_real_ground(pool.centres, pool.samples)]
+        ground = self._ground = pool.centres[pool.is_real]
         low, high = np.floor(ground.min(axis=0) - REACH_M), np.ceil(ground.max(axis=0) + REACH_M)
         resolution = self._finest
         while np.prod((high - low) / resolution) > MAX_GRID_CELLS:

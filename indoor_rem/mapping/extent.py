@@ -1,4 +1,4 @@
-"""Which ground a floor's grids take in."""
+"""Which cells are ground that was driven, and which are the traces of wild poses."""
 
 import numpy as np
 from scipy import sparse

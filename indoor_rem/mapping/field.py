@@ -107,7 +107,9 @@ class Field:
         rows = np.flatnonzero(is_due[entries["ap"]] & (entries["count"] > 0))
         rows = rows[np.argsort(entries["ap"][rows], kind="stable")]
         for own in np.split(rows, run_starts(entries["ap"][rows])[1:]):
-            some = entries.take(own[:: -(-len(own) // MAX_FIT_CELLS)])
+            real = own[self.pool.is_real[entries["cell"][own]]]  # one wild pose would drag the AP away
+            usable = real if len(real) else own
+            some = entries.take(usable[:: -(-len(usable) // MAX_FIT_CELLS)])
             number = some["ap"][0]
             ap = self._catalog.aps[self._catalog.bssids[number]]
             some["mean"] -= self._catalog.offsets[some["receiver"]]

@@ -7,6 +7,7 @@ from scipy.spatial import cKDTree
 
 from indoor_rem.core.scan import parse_listened
 from indoor_rem.mapping.arrays import NONE, KeyIndex, renumbered, run_starts, with_room
+from indoor_rem.mapping.extent import is_real_ground
 from indoor_rem.mapping.glitches import without_glitches
 
 CELL_M = 0.5
@@ -59,6 +60,14 @@ class Pool:
         self._cells, self._entry_rows, self._tally_rows = KeyIndex(), KeyIndex(), KeyIndex()
         self._entries = np.zeros(0, ENTRY)
         self._tallies = np.zeros(0, TALLY)
+        self._is_real = np.empty(0, bool)
+
+    @property
+    def is_real(self) -> np.ndarray:
+        """For each cell, false if it is only the trace of a wild pose."""
+        if len(self._is_real) != len(self.centres):
+            self._is_real = is_real_ground(self.centres, self.samples)
+        return self._is_real
 
     @property
     def entries(self) -> np.ndarray:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -76,13 +78,17 @@ def test_ground_far_from_every_sample_is_not_surveyed():
     assert at(coverage.serving, 5, 5) == -1
 
 
-def test_layers_stay_inside_the_newest_floor_plan():
+@pytest.mark.parametrize("is_slam_map", [True, False])
+def test_layers_stay_inside_the_newest_floor_plan(is_slam_map):
     radio_map = RadioMap(survey_of(ROOM, steady(-50)))
     for known_m in (2, 5):
-        cells = np.where(np.arange(60) < 10 * known_m, FREE, UNKNOWN).astype(np.int8) * np.ones(
-            (40, 1), np.int8
-        )
-        radio_map.set_floor_plan(0, FloorPlan(cells, 0.1, Pose(0, 0, 0)))
+        cells = np.full((40, 60), UNKNOWN, np.int8)
+        cells[:, : 10 * known_m] = FREE
+        plan = FloorPlan(cells, 0.1, Pose(0, 0, 0))
+        if is_slam_map:
+            radio_map.add(replace(survey_of([(1, 1)], steady(-50)), slam_maps={("", 0): plan}))
+        else:
+            radio_map.set_floor_plan(0, plan)
         for layer in (radio_map.coverage().strongest, radio_map.ap_layer("a")):
             assert np.isfinite(layer.values).sum() == known_m * 10 * 40
 
@@ -97,6 +103,13 @@ def test_one_wild_pose_does_not_grow_the_grid(wild, comes_first):
     assert (strongest.values.shape, strongest.resolution) == ((80, 100), 0.1)
     assert at(strongest, 3, 2) == pytest.approx(-50, abs=1)
     assert len(radio_map.sample_positions()) == len(ROOM)
+
+
+def test_one_wild_pose_moves_no_ap_and_widens_no_deviation():
+    room = survey_of(ROOM, lambda x, y: [Reading("a", -35 - 4 * np.hypot(x - 2, y - 1))])
+    clean, spoiled = RadioMap(room), RadioMap(Survey.concatenate([room, survey_of([(3e6, 2)], steady(-40))]))
+    assert spoiled.ap_positions()["a"].position == pytest.approx((2, 1), abs=0.5)
+    assert spoiled.predict(ROOM).std == pytest.approx(clean.predict(ROOM).std, abs=0.2)
 
 
 def test_the_grid_grows_with_the_drive_and_coarsens_on_a_large_site():
