@@ -9,7 +9,6 @@ import click
 
 from indoor_rem.cli.options import WRITABLE, require_ros, seed_option
 from indoor_rem.core import RemError
-from indoor_rem.core.grid import LEVEL_RANGE_DBM
 
 SECOND_DRIVE_SHARE = 0.3  # of the first one's time
 
@@ -70,15 +69,9 @@ def command(output: Path, speedup: float, seconds: float | None, seed: int) -> N
 
     survey = read_survey_file(path)
     report = export(survey, output, seed=seed)
-    radio_map = RadioMap(survey)
-    heatmap = radio_map.coverage().strongest
-    columns = [site.bssids.index(bssid) for bssid in radio_map.bssids_of(site.network)]
-    misses = heatmap.values.ravel() - Radio(site, seed).mean_dbm(heatmap.centres(), 0)[:, columns].max(axis=1)
-    covered = heatmap.values.ravel() > LEVEL_RANGE_DBM[0]
+    map_error = Radio(site).heatmap_error_db(RadioMap(survey).coverage().strongest)
     click.echo(f"Simulated office: {len(survey)} samples in {seconds:.0f} s of driving, stored in {path}")
-    click.echo(
-        f"map error           {np.sqrt(np.mean(misses[covered] ** 2)):.1f} dB RMS against the true field"
-    )
+    click.echo(f"map error           {map_error:.1f} dB RMS against the true field")
     click.echo(
         f"localization error  {errors.mean():.2f} m mean, {np.percentile(errors, 95):.2f} m at 95%, "
         f"over {len(errors)} scans with no initial pose"

@@ -6,8 +6,8 @@ import zlib
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from indoor_rem.core import FloorPlan
-from indoor_rem.core.grid import OCCUPIED, UNKNOWN
+from indoor_rem.core import FloorPlan, Grid
+from indoor_rem.core.grid import FREE, LEVEL_RANGE_DBM, OCCUPIED, UNKNOWN
 from indoor_rem.sim.site import Site
 
 LEVEL_AT_1_M_DBM = -38.0  # at 2.4 GHz
@@ -46,6 +46,18 @@ class Radio:
             points = points[:, None]
         parts = np.array_split(points, 1 + len(points) * len(self.site.aps) // CHUNK)
         return np.concatenate([self._fields[floor].mean_dbm(part) for part in parts])
+
+    def coverage_dbm(self, points: np.ndarray, floor: int = 0) -> np.ndarray:
+        """What a perfect heatmap shows: the strongest AP of the robot's network, within the colour scale."""
+        own = [ap.ssid == self.site.network for ap in self.site.aps]
+        return np.clip(self.mean_dbm(points, floor)[:, own].max(axis=1), *LEVEL_RANGE_DBM)
+
+    def heatmap_error_db(self, heatmap: Grid, floor: int = 0) -> float:
+        """RMS, over the free ground that the heatmap shows."""
+        plan = self.site.plan(floor)
+        ground = plan.centres()[plan.values.ravel() == FREE]
+        shown = np.clip(heatmap.at(ground, np.nan), *LEVEL_RANGE_DBM)
+        return float(np.sqrt(np.nanmean((shown - self.coverage_dbm(ground, floor)) ** 2)))
 
     def measure(self, mean_dbm: np.ndarray) -> np.ndarray:
         """What a receiver reports of these levels: whole dBm with noise, and NaN below its sensitivity."""

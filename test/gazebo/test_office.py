@@ -58,8 +58,7 @@ def test_the_robot_maps_the_office_and_then_finds_itself_in_it(ros, gazebo, tmp_
     assert np.hypot(*(samples.positions - driven.at(samples.samples["stamp"])[:, :2]).T).max() < 0.1
 
     ground = PLAN.centres()[PLAN.values.ravel() == FREE]
-    own_network = [ap.ssid == SITE.network for ap in SITE.aps]
-    field = np.clip(Radio(SITE).mean_dbm(ground)[:, own_network].max(axis=1), *LEVEL_RANGE_DBM)
+    field = Radio(SITE).coverage_dbm(ground)
     steps = heatmap.at(ground, 0)
     surveyed = np.mean(steps > 0)
     squares = np.where(steps > 0, np.interp(steps, (1, 98), LEVEL_RANGE_DBM) - field, np.nan) ** 2

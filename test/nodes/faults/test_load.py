@@ -41,11 +41,10 @@ def test_ten_robots_feed_one_builder(ros, tmp_path):
 
     found = np.array([count(ros, "/rem_builder", f"offset_db {name}") for name in offsets])
     assert found - found.mean() == pytest.approx(list(offsets.values()), abs=1.0)
-    site, heatmap = office(), Layer(ros, "rem/heatmap")
+    heatmap = Layer(ros, "rem/heatmap")
     ros.wait_for(lambda: heatmap.messages)
     points = stored(tmp_path / "a.rem").positions[::50]
-    ours = [ap.ssid == site.network for ap in site.aps]
-    true = Radio(site, 0).mean_dbm(points, 0)[:, ours].max(axis=1).clip(-90, -30) - found.mean()
+    true = Radio(office()).coverage_dbm(points) - found.mean()
     assert (
         np.mean([heatmap.shows(*point, dbm, within=3) for point, dbm in zip(points, true, strict=True)]) > 0.8
     )
