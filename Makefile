@@ -20,7 +20,7 @@ test: $(VENV)/ready
 test-faults: $(VENV)/ready
 	$(PYTEST) -m faults
 
-test-wifi: $(VENV)/ready
+test-wifi: $(VENV)/ready .venv-oldest/ready
 	tools/install-wifi-stack
 	$(PYTEST) -m wifi
 

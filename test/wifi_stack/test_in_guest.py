@@ -1,6 +1,5 @@
 """Runs the tests of inside/ in a virtual machine with a real Linux wireless stack."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -25,24 +24,12 @@ def guests(request, tmp_path_factory):
     started = {}
     for name in {item.callspec.id for item in request.session.items if item.path == request.path}:
         python, file, only = RUNS[name]
-        if Path(python).exists():
-            log = tmp_path_factory.mktemp("guest") / "log"
-            words = ["env", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", python, "-m", "pytest", INSIDE / file]
-            words += [
-                "-k",
-                only,
-                "-v",
-                "-rP",
-                "--color=no",
-                "--tb=short",
-                "--durations=5",
-                f"--confcutdir={INSIDE}",
-                "-p",
-                "no:cacheprovider",
-            ]
-            with log.open("w") as stream:
-                command = [REPOSITORY / "tools/wifi-guest", *words]
-                started[name] = subprocess.Popen(command, stdout=stream, stderr=stream, cwd=REPOSITORY), log
+        log = tmp_path_factory.mktemp("guest") / "log"
+        words = ["env", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", python, "-m", "pytest", INSIDE / file, "-k", only]
+        words += ["-v", "-rP", "--color=no", "--tb=short", f"--confcutdir={INSIDE}", "-pno:cacheprovider"]
+        with log.open("w") as stream:
+            command = [REPOSITORY / "tools/wifi-guest", *words]
+            started[name] = subprocess.Popen(command, stdout=stream, stderr=stream, cwd=REPOSITORY), log
     yield started
     for guest, _ in started.values():
         guest.terminate()
@@ -51,8 +38,6 @@ def guests(request, tmp_path_factory):
 
 @pytest.mark.parametrize("name", RUNS)
 def test_on_a_real_wireless_stack(guests, name, capsys):
-    if name not in guests:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("run `make test-oldest` first")
     guest, log = guests[name]
     status = guest.wait()
     with capsys.disabled():
