@@ -1,6 +1,7 @@
 """Names that strangers chose, made safe to show and to compare."""
 
 import re
+from functools import lru_cache
 
 _MAC = re.compile(r"[0-9a-f]{2}([:-]?)(?:[0-9a-f]{2}\1){4}[0-9a-f]{2}|[0-9a-f]{4}(?:\.[0-9a-f]{4}){2}")
 
@@ -26,6 +27,7 @@ def is_mac_address(text: str) -> bool:
     return _MAC.fullmatch(text.strip().lower()) is not None
 
 
+@lru_cache(10_000)  # every reading of every message passes through it
 def canonical_bssid(text: str) -> str:
     """aa:bb:cc:dd:ee:ff for any spelling of an address; any other label in lower case."""
     text = text.strip().lower()

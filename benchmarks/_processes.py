@@ -1,0 +1,17 @@
+"""Measures running nodes from outside."""
+
+import os
+import sys
+from pathlib import Path
+
+TESTS = Path(__file__).parents[1] / "test"
+sys.path.insert(0, str(TESTS))  # their harness starts the nodes
+
+
+def cpu_seconds(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def peak_mb(pid):
+    return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024

@@ -1,0 +1,83 @@
+"""The installed nodes as processes, over DDS, in real time. Run it under tools/isolated, on a quiet machine."""
+
+import os
+import sys
+import tempfile
+import time
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+from _papers import real_trial, show
+from _processes import TESTS, cpu_seconds, peak_mb
+from diagnostic_msgs.msg import DiagnosticArray
+from map_speed import FLOOR
+from nav_msgs.msg import OccupancyGrid
+
+from indoor_rem.core import Pose
+from indoor_rem.nodes.base import latched
+from indoor_rem.survey.save import save
+from support.ros import Ros, node_command
+from support.scene import RobotTopics, sample_publisher
+
+SECONDS = 60
+
+
+@contextmanager
+def session():
+    with tempfile.TemporaryDirectory() as folder, closing(Ros(Path(folder))) as ros:
+        yield ros
+
+
+@contextmanager
+def load_of(name, *processes):
+    before, started = sum(cpu_seconds(each.pid) for each in processes), time.monotonic()
+    yield
+    used = sum(cpu_seconds(each.pid) for each in processes) - before
+    share, peak = used / (time.monotonic() - started), sum(peak_mb(each.pid) for each in processes)
+    show(name, {"core_percent": 100 * share, "peak_mb": peak})
+
+
+def on_the_robot():
+    """rssi_sampler, on a scripted kernel among 100 APs, and pose_sync, with /tf at 100 Hz."""
+    with session() as ros:
+        command = [sys.executable, "-m", "support.scripted_kernel", *node_command("rssi_sampler")[1:]]
+        path = os.pathsep.join([str(TESTS), *sys.path])
+        nodes = ros.run(command, env=os.environ | {"PYTHONPATH": path}), ros.start("pose_sync")
+        robot, samples = RobotTopics(ros), ros.collect(DiagnosticArray, "wifi/sample", latched(1000))
+        ros.wait_for(lambda: len(ros.statuses) == 2)
+        started = time.time()
+        with load_of("nodes.robot", *nodes):
+            for tick in range(SECONDS * 100):
+                ros.spin(started + tick / 100 - time.time())
+                edge = ("map", "odom") if tick % 2 else ("odom", "base_footprint")
+                robot.move(time.time(), *edge, Pose(tick / 1000, 0.0, 0.0))
+        show("nodes.robot", {"samples_a_second": len(samples) / SECONDS})
+
+
+def building(name, survey, rate_hz):
+    """rem_builder resumes all but the survey's last minute, and is then sent that minute."""
+    with session() as ros:
+        live = np.arange(len(survey)) >= len(survey) - SECONDS * rate_hz
+        save(survey.select(~live), ros.folder / "a.rem")
+        heatmaps = ros.collect(OccupancyGrid, "rem/heatmap", latched())
+        started, builder = time.monotonic(), ros.start("rem_builder", survey=ros.folder / "a.rem")
+        ros.wait_for(lambda: heatmaps)
+        show(name, {"first_heatmap_s": time.monotonic() - started})
+        publish, delays = sample_publisher(ros), []
+        ros.spin(2)
+        with load_of(name, builder):
+            for sample in survey.select(live):
+                heatmaps.clear()
+                sent = time.monotonic()
+                publish([sample])
+                ros.wait_for(lambda: heatmaps)
+                delays.append(time.monotonic() - sent)
+                ros.spin(sent + 1 / rate_hz - time.monotonic())
+        show(name, {"delay_p95_ms": 1000 * np.percentile(delays, 95), "delay_worst_ms": 1000 * max(delays)})
+
+
+if __name__ == "__main__":
+    on_the_robot()
+    building("nodes.floor", FLOOR.drive(), 5)
+    building("nodes.tokyo_b3", real_trial("tokyo_b3").train, 1)
