@@ -248,10 +248,12 @@ def test_scans_to_locate_need_no_map_frame_and_keep_their_odometry(tmp_path):
 
 
 @pytest.mark.parametrize("with_samples", [True, False])
-@pytest.mark.parametrize("with_wheels", [True, False])
-def test_poses_from_another_bag_replace_the_recorded_ones(tmp_path, cli, with_samples, with_wheels):
+@pytest.mark.parametrize("beside", ["nothing", "wheels", "the whole old /tf"])
+def test_poses_from_another_bag_replace_the_recorded_ones(tmp_path, cli, with_samples, beside):
     better = Pose(2.5, -1.5, 0.6)
-    later = [(time + 86_400, *rest) for time, *rest in transforms(correction=better, wheels=with_wheels)]
+    heard = transforms(correction=better, wheels=beside == "wheels")
+    heard += transforms() if "old" in beside else []
+    later = [(time + 86_400, *rest) for time, *rest in heard]
     finished = (START + 86_400, "/map", grid_message(make, PLAN, START, "map"))
     drive = write_bag(tmp_path / "drive", DRIVE + recorded_samples() * with_samples)
     other, out = write_bag(tmp_path / "again", [*later, finished]), tmp_path / "out.rem"

@@ -49,9 +49,11 @@ def find_poses(
         )
     transforms = _tf(bag, namespace)
     if other:
-        theirs = _tf(other, namespace)
-        replaced = {transform.child for _, transform in theirs}
         old_map = _named_frames(settings.pairing, namespace, _tree(transforms).frames).map_frame
+        # A bag recorded while this one played holds its old corrections too, among the new ones.
+        echoes = {t for _, t in transforms if t.parent == old_map}
+        theirs = [(time, t) for time, t in _tf(other, namespace) if t not in echoes]
+        replaced = {transform.child for _, transform in theirs}
         ours = [(time, t) for time, t in transforms if t.child not in replaced and t.parent != old_map]
         transforms = ours + theirs
     poses = _connect(source, namespace, settings, transforms)
