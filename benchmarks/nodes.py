@@ -1,4 +1,4 @@
-"""The installed nodes as processes, over DDS, in real time. Run it under tools/isolated, on a quiet machine."""
+"""The installed nodes as processes, in real time. Run it under tools/isolated, on a quiet machine."""
 
 import os
 import sys

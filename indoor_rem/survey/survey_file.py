@@ -1,4 +1,4 @@
-"""The survey file: SQLite, with every sample once. docs/reliability.md describes the format."""
+"""The survey file: SQLite, with every sample once. docs/survey-file.md describes the format."""
 
 import sqlite3
 import sys
