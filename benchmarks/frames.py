@@ -18,7 +18,8 @@ from indoor_rem.sim.surveys import simulate_survey
 from indoor_rem.survey.load import load
 
 REAL_SETS = ["nycu_tb3", "tokyo_b14", "tokyo_b3", "kth_robot"]
-MOVES = 10  # for each pair of drives
+STATIC_SETS = ["sod_cetc331", "sadowski_1", "sadowski_2", "sadowski_3", "uji"]  # scans at points, no drives
+MOVES = 30  # for each pair of drives
 
 
 def quieter(survey, db):
@@ -71,6 +72,10 @@ def simulated(sites, walls=False, **settings):
         yield [drive if walls else replace(drive, slam_maps={}) for drive in drives]
 
 
+def real(name, part):
+    return load(Path(os.environ["INDOOR_REM_DATA"], name, f"{part}.csv"))
+
+
 def as_one_run(survey, name):
     survey.samples["run"] = name
     return survey
@@ -83,18 +88,21 @@ def cpu_seconds(work):
 
 
 def main():
-    sites = [office(), two_floor_lab(), open_room(30, 14, 6)]
+    sites = [office(), two_floor_lab(), open_room(30, 14, 6), open_room(20, 10, 3)]
     score("simulated_walls", simulated(sites, walls=True))
     for stream in ("full", "sampler", "link"):
         score(f"simulated_{stream}", simulated(sites, stream=stream))
-    score("simulated_one_ap", simulated([open_room(12, 9, 1), open_room(18, 7, 1)]))
+    score(
+        "simulated_one_ap", simulated(open_room(*size, 1) for size in ((12, 9), (18, 7), (10, 10), (25, 6)))
+    )
     if not os.environ.get("INDOOR_REM_DATA"):
         print("INDOOR_REM_DATA is not set: skipping the real sets", file=sys.stderr)
         return
+    for name in STATIC_SETS:
+        both = Survey.concatenate([as_one_run(real(name, part), part) for part in ("train", "test")])
+        print(f"frames.{name}.own_runs_left_out {len(unmatched_runs(both))}")
     for name in REAL_SETS:
-        train, test = (
-            load(Path(os.environ["INDOOR_REM_DATA"], name, f"{part}.csv")) for part in ("train", "test")
-        )
+        train, test = real(name, "train"), real(name, "test")
         both = Survey.concatenate([train, test])
         print(f"frames.{name}.own_runs_left_out {len(unmatched_runs(both))}")
         checking, mapping = (

@@ -61,8 +61,11 @@ def covers_enough(sums: np.ndarray) -> bool:
 def judge_by_radio(run: np.ndarray, earlier: np.ndarray) -> Verdict | None:
     """Both as `pool` gives them. None when the radio cannot tell."""
     common = run[np.isin(run["ap"], earlier["ap"])]
-    if not len(common) or not covers_enough(run) or not covers_enough(earlier):
+    if not covers_enough(run) or not covers_enough(earlier):
         return None
+    if not len(common):
+        is_shared = len(np.intersect1d(_busy_places(run), _busy_places(earlier))) >= MIN_PLACES / 2
+        return Verdict("it heard none of their APs at the same places") if is_shared else None
     loudest_first = common["ap"][np.argsort(-common["rssi_dbm"] / common["count"])]
     aps = np.sort(list(dict.fromkeys(loudest_first.tolist()))[:MAX_APS])
     rng = np.random.default_rng(0)
@@ -84,6 +87,12 @@ def judge_by_radio(run: np.ndarray, earlier: np.ndarray) -> Verdict | None:
     if recorded.misfit_db > FOREIGN_DB and recorded.aps_a_place >= 2:
         return Verdict(f"its levels differ from theirs by {recorded.misfit_db:.0f} dB at the same places")
     return Verdict() if distance <= SLACK_M else None
+
+
+def _busy_places(sums: np.ndarray) -> np.ndarray:
+    """Where full scans heard several APs, which will not all have been replaced by the next run."""
+    places, aps = np.unique(sums["place"][sums["full_scans"] > 0], return_counts=True)
+    return places[aps >= 3]
 
 
 class _Places(NamedTuple):

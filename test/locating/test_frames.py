@@ -9,7 +9,7 @@ from indoor_rem.core.grid import FREE, OCCUPIED, UNKNOWN
 from indoor_rem.locating import frames
 from indoor_rem.locating.frames import FrameGate, unmatched_runs, without_unmatched_runs
 from indoor_rem.poses.reanchor import align
-from indoor_rem.sim.sites import office
+from indoor_rem.sim.sites import office, two_floor_lab
 from indoor_rem.sim.surveys import simulate_survey
 from support.mapping import batches
 
@@ -85,6 +85,22 @@ def test_a_run_that_extends_the_survey_passes(evidence, overlap):
 def test_slam_restarted_in_a_wing_that_was_never_surveyed_is_caught():
     west, east = drive(1).select(drive(1).samples["x"] < 8), drive(2).select(drive(2).samples["x"] > 8)
     assert unmatched(bare(west), align(bare(east), Pose(-8, 0, 0)))
+
+
+def test_a_run_from_another_building_is_caught_unless_it_claims_new_ground():
+    elsewhere = Survey(drive(2).samples, drive(2).readings.copy())
+    elsewhere.readings["bssid"] += "-elsewhere"
+    (reason,) = unmatched(bare(drive(1)), elsewhere).values()
+    assert "none of their APs" in reason and "no place fits" in reason
+    assert not unmatched(bare(drive(1)), align(elsewhere, Pose(200, 0, 0)))
+
+
+def test_a_run_upstairs_whose_floor_was_not_set_is_caught():
+    ground, upstairs = (
+        simulate_survey(two_floor_lab(), floor=floor, run=str(floor), rate_hz=0.5) for floor in (0, 1)
+    )
+    upstairs.samples["floor"] = 0
+    assert unmatched(bare(ground), bare(upstairs))
 
 
 @pytest.mark.parametrize("stream", ["full", "sampler", "link"])
