@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from indoor_rem.sim.sites import office
+from indoor_rem.sim.sites import office, open_room
 from indoor_rem.sim.surveys import simulate_survey
 from indoor_rem.survey.save import save
 
@@ -14,8 +14,8 @@ PEER = """
 import sys, numpy as np, pandas as pd
 from matplotlib.figure import Figure
 from sklearn.ensemble import ExtraTreesRegressor
-table = pd.read_csv(sys.argv[1])
-levels = table["rssi_dbm"] if "rssi_dbm" in table else table.filter(like="ap").max(axis=1).fillna(-100)
+table = pd.read_csv(sys.argv[1], low_memory=False)
+levels = table.filter(regex="^(rssi_dbm$|ap)").max(axis=1).fillna(-100)
 model = ExtraTreesRegressor(140, max_depth=40).fit(table[["x", "y"]].values, levels)
 x, y = np.meshgrid(*(np.linspace(table[axis].min(), table[axis].max(), 200) for axis in "xy"))
 figure = Figure()
@@ -46,8 +46,13 @@ def measure(name, table, folder):
 
 
 def main(folder):
-    for name, seconds in (("office", None), ("office_ten_laps", 7200)):
-        save(simulate_survey(office(), seconds=seconds, stream="sampler"), folder / f"{name}.csv")
+    surveys = {
+        "office": simulate_survey(office(), stream="sampler"),
+        "office_ten_laps": simulate_survey(office(), seconds=7200, stream="sampler"),
+        "hall_ten_offices": simulate_survey(open_room(50, 32, 30), stream="sampler"),
+    }
+    for name, survey in surveys.items():
+        save(survey, folder / f"{name}.csv")
         measure(name, folder / f"{name}.csv", folder)
     if not os.environ.get("INDOOR_REM_DATA"):
         print("INDOOR_REM_DATA is not set: skipping the real sets", file=sys.stderr)

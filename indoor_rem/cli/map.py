@@ -27,7 +27,15 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.option("--resolution", type=click.FloatRange(0.01, 4), default=0.1, help="Metres a cell.")
 @click.option("--ap", "aps", multiple=True, metavar="BSSID", help="Also draw this AP alone. Repeatable.")
 @click.option("--ap-positions", type=EXISTING, metavar="aps.csv", help="The APs' names and places.")
-@click.option("--title", default="", help="The site's name, for the report's heading.")
+@click.option("--title", default="", show_default=False, help="The site's name, for the report's heading.")
+@click.option(
+    "--antenna-height",
+    "antenna_height_m",
+    type=click.FloatRange(0.01, 20),
+    metavar="METRES",
+    help="To state in the report, in place of the height that the poses give.",
+)
+@click.option("--trust-frames", is_flag=True, help="Also map the runs whose frame seems not to match.")
 @click.option("--all-names", is_flag=True, help="Show the names of the other networks too.")
 @survey_options
 @seed_option
@@ -36,6 +44,7 @@ def command(
     output: Path,
     band: str | None,
     ap_positions: Path | None,
+    trust_frames: bool,
     inputs: Inputs,
     **options: Any,
 ) -> None:
@@ -44,7 +53,8 @@ def command(
     from indoor_rem.report.export import export
     from indoor_rem.survey.tables import read_access_points
 
-    survey, left_out = leave_out_unmatched_runs(inputs.recorded(*paths))
+    recorded = inputs.recorded(*paths)
+    survey, left_out = (recorded, []) if trust_frames else leave_out_unmatched_runs(recorded)
     page = export(
         survey,
         output,

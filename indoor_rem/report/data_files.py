@@ -38,13 +38,13 @@ def write_coverage(view: View, folder: Path) -> None:
     write_csv(table, folder / f"{view.stem}.csv")
 
 
-def write_findings(views: Sequence[View], threshold_dbm: float, link_only: bool, folder: Path) -> None:
+def write_findings(views: Sequence[View], threshold_dbm: float, folder: Path) -> None:
     summary, zones = [], []
     for view in views:
         which, found = (view.floor, view.network or "", view.band), view.findings
         summary.append(
             dict(zip(VIEW_COLUMNS, which, strict=True))
-            | {"measures": "link quality" if link_only else "coverage", "threshold_dbm": threshold_dbm}
+            | {"measures": "link quality" if view.link_only else "coverage", "threshold_dbm": threshold_dbm}
             | {
                 name: getattr(found, name)
                 for name in ("covered_share", "surveyed_m2", "unsurveyed_m2", "weak_m2", "no_roam_m2")

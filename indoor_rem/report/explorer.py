@@ -16,7 +16,7 @@ from tqdm import tqdm
 from indoor_rem.core import Grid, Pose, Survey
 from indoor_rem.core.grid import FREE, OCCUPIED, SILENT_DBM
 from indoor_rem.mapping.radio_map import RadioMap
-from indoor_rem.report import plots
+from indoor_rem.report import inventory, plots
 from indoor_rem.report.views import View
 
 # A byte of 0 is "not surveyed". Of a level, 1 is "not heard" and the others are half dB above that.
@@ -55,12 +55,12 @@ def explorer_data(
 ) -> dict[str, Any]:
     rasters = _Rasters()
     rows = {bssid: row for row, bssid in enumerate(aps["bssid"])}
-    floors = {}
+    floors, known = {}, radio_map.aps
     for floor, (plan, bounds) in backdrops.items():
-        heard = sorted(
-            set(survey.readings["bssid"][survey.samples["floor"][survey.readings["sample"]] == floor])
-        )
-        layers = _ap_layers(radio_map, floor, [bssid for bssid in heard if bssid in rows], rasters)
+        heard = set(survey.readings["bssid"][survey.samples["floor"][survey.readings["sample"]] == floor])
+        # By channel, as the APs of one channel share their silent ground.
+        bssids = sorted(heard & known.keys(), key=lambda bssid: (known[bssid].frequency_mhz, bssid))
+        layers = _ap_layers(radio_map, floor, bssids, rasters)
         walls = None
         if plan:
             codes = np.select([plan.values == FREE, plan.values == OCCUPIED], [1, 2])
@@ -71,17 +71,17 @@ def explorer_data(
             "driven": radio_map.sample_positions(floor).round(2).tolist(),
             "aps": {rows[bssid]: numbers for bssid, numbers in layers.items()},
         }
-    columns = ["bssid", "name", "network", "band_ghz", "floor", "x", "y", "position", "chosen"]
+    columns = ["bssid", "name", "network", "band_ghz", "floor", "x", "y", "position"]
     return {
         "floors": floors,
-        "views": [_view(view, rows, rasters) for view in views],
+        "views": [_view(view, aps, rows, rasters) for view in views],
         "aps": aps[columns].fillna(0).to_dict("records"),
         "rasters": rasters,
         "threshold": threshold_dbm,
         "stepsADb": STEPS_A_DB,
         "scales": {"level": _scale(plots.LEVEL, SILENT_DBM), "uncertainty": _scale(plots.UNCERTAINTY, 0.0)},
         "colours": {"silent": plots.SILENT_COLOUR, "wall": plots.WALL_COLOUR, "unknown": plots.UNKNOWN_COLOUR}
-        | plots.ZONE_COLOURS,
+        | {"threshold": plots.THRESHOLD_COLOUR, **plots.ZONE_COLOURS},
     }
 
 
@@ -90,7 +90,7 @@ def _scale(scale: plots.Scale, zero: float) -> dict[str, Any]:
     return scale._asdict() | {"colours": ramp, "zero": zero}
 
 
-def _view(view: View, rows: Mapping[str, int], rasters: _Rasters) -> dict[str, Any]:
+def _view(view: View, aps: pd.DataFrame, rows: Mapping[str, int], rasters: _Rasters) -> dict[str, Any]:
     coverage, serving = view.coverage, view.coverage.serving
     servers, codes = np.unique(np.append(serving.values, -1), return_inverse=True)
     codes = codes[:-1].reshape(serving.values.shape)
@@ -105,6 +105,7 @@ def _view(view: View, rows: Mapping[str, int], rasters: _Rasters) -> dict[str, A
         # The serving AP's number takes two bytes, so it takes two rasters.
         "serving": [rasters.add(byte, serving.resolution, serving.origin) for byte in divmod(codes, 256)],
         "servers": [None, *(rows[coverage.bssids[index]] for index in servers[1:])],
+        "marks": [rows[bssid] for bssid in inventory.marks(aps, view.floor, coverage.bssids)["bssid"]],
         "zones": [
             {"kind": kind, "label": zone.label, "x": zone.x, "y": zone.y}
             for kind, zones in view.findings.zones.items()

@@ -1,5 +1,6 @@
 """A survey's hand-over: report.html, pictures, tables, grids and the Nav2 keepout mask."""
 
+import logging
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -19,6 +20,8 @@ from indoor_rem.report.views import View, choose_networks, make_views
 from indoor_rem.survey.floor_plans import write_map_server
 from indoor_rem.survey.tables import write_csv
 
+log = logging.getLogger(__name__)
+
 
 def export(
     survey: Survey,
@@ -33,6 +36,7 @@ def export(
     seed: int = 0,
     aps: Sequence[str] = (),
     title: str = "",
+    antenna_height_m: float | None = None,
     all_names: bool = False,
     left_out: Iterable[str] = (),
     inputs: Iterable[Path] = (),
@@ -52,8 +56,14 @@ def export(
     )
     if not radio_map.aps:
         raise RemError("the survey heard no AP, so there is nothing to map")
-    views = make_views(radio_map, plans, choose_networks(radio_map, networks), band, threshold_dbm)
+    unscanned = {floor: inventory.unscanned_share(survey, radio_map, floor) for floor in radio_map.floors}
+    link_only = [floor for floor, share in unscanned.items() if share == 1]
+    views = make_views(radio_map, plans, choose_networks(radio_map, networks), band, threshold_dbm, link_only)
     table = inventory.access_points(survey, radio_map, views, all_names)
+    heard = radio_map.aps
+    unheard = [ap for bssid, ap in (ap_positions or {}).items() if bssid not in heard]
+    if unheard:
+        log.warning("%d of the listed APs were never heard, such as %s", len(unheard), unheard[0].bssid)
     artist = _Artist(radio_map, views, plans, table, threshold_dbm)
 
     folder = Path(folder)
@@ -70,11 +80,12 @@ def export(
             artist.write_details(main, scratch)
             stem = "keepout" if len(radio_map.floors) == 1 else f"keepout_floor{floor}"
             write_map_server(keepout_mask(main.coverage.strongest, threshold_dbm), scratch / f"{stem}.yaml")
-        data_files.write_findings(views, threshold_dbm, radio_map.link_only, scratch)
+        data_files.write_findings(views, threshold_dbm, scratch)
         write_csv(table, scratch / "access_points.csv")
         page = html_page.render(
             title=title,
-            link_only=radio_map.link_only,
+            link_only=link_only == radio_map.floors,
+            unscanned=unscanned,
             threshold=threshold_dbm,
             left_out=list(left_out),
             off_plan={
@@ -86,7 +97,8 @@ def export(
             pictures={view.stem: picture for view, picture in zip(views, pictures, strict=True)},
             labelled=LABELLED_ZONES,
             aps={ap["bssid"]: ap for ap in table.to_dict("records")},
-            runs=inventory.runs(survey, radio_map).to_dict("records"),
+            unheard=unheard,
+            runs=inventory.runs(survey, radio_map, antenna_height_m).to_dict("records"),
             error=inventory.held_out_error(survey, {b for view in views for b in view.coverage.bssids}, seed),
             explorer=explorer_data(survey, radio_map, views, artist.backdrops, table, threshold_dbm),
         )
@@ -117,7 +129,6 @@ class _Artist:
         threshold_dbm: float,
     ) -> None:
         self._radio_map, self._aps, self._threshold_dbm = radio_map, aps, threshold_dbm
-        self._subject = "Link quality" if radio_map.link_only else "Strongest signal"
         self.backdrops = {
             floor: Backdrop.of(plans.get(floor), [v.coverage.strongest for v in views if v.floor == floor])
             for floor in radio_map.floors
@@ -125,8 +136,9 @@ class _Artist:
 
     def write_view(self, view: View, folder: Path) -> bytes:
         data_files.write_coverage(view, folder)
-        layer, title = view.coverage.strongest, f"{self._subject}: {view.title}"
-        aps = self._on(view.floor, view.coverage.bssids)
+        subject = "Link quality" if view.link_only else "Strongest signal"
+        layer, title = view.coverage.strongest, f"{subject}: {view.title}"
+        aps = inventory.marks(self._aps, view.floor, view.coverage.bssids)
         picture = draw(
             layer, LEVEL, self.backdrops[view.floor], title, aps, self._threshold_dbm, view.findings
         )
@@ -135,9 +147,9 @@ class _Artist:
 
     def write_details(self, view: View, folder: Path) -> None:
         details = {"uncertainty": ("Uncertainty", view.coverage.uncertainty, UNCERTAINTY)}
-        if not self._radio_map.link_only:
+        if not view.link_only:
             details["second"] = ("Second-strongest AP", view.coverage.second, LEVEL)
-        aps = self._on(view.floor, view.coverage.bssids)
+        aps = inventory.marks(self._aps, view.floor, view.coverage.bssids)
         for name, (subject, layer, scale) in details.items():
             title = f"{subject}: {view.title}"
             picture = draw(layer, scale, self.backdrops[view.floor], title, aps, self._threshold_dbm)
@@ -147,10 +159,8 @@ class _Artist:
         for floor, backdrop in self.backdrops.items():
             layer = self._radio_map.ap_layer(bssid, floor)
             title = f"AP {self._radio_map.aps[bssid].name or bssid}, floor {floor}"
-            picture = draw(layer, LEVEL, backdrop, title, self._on(floor, [bssid]), self._threshold_dbm)
+            aps = inventory.marks(self._aps, floor, [bssid])
+            picture = draw(layer, LEVEL, backdrop, title, aps, self._threshold_dbm)
             stem = f"ap_{slug(bssid)}_floor{floor}"
             (folder / f"{stem}.png").write_bytes(picture)
             data_files.write_grids(folder / f"{stem}.npz", layer, dbm=layer.values)
-
-    def _on(self, floor: int, bssids: Sequence[str]) -> pd.DataFrame:
-        return self._aps[(self._aps["floor"] == floor) & self._aps["bssid"].isin(bssids)]

@@ -6,16 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import cKDTree
 
 from indoor_rem.core import RemError, Survey
 from indoor_rem.core.scan import band_of
 from indoor_rem.evaluation.holdout import held_out
 from indoor_rem.evaluation.metrics import map_error, scored_aps
 from indoor_rem.mapping.radio_map import RadioMap
+from indoor_rem.mapping.tile import REACH_M
 from indoor_rem.report.views import View
 
 EARLIEST_DATE_S = 946_684_800  # 2000; earlier stamps are a simulator's, or a clock that was never set
 LATEST_DATE_S = 7_258_118_400  # 2200
+MAX_MARKED_APS = 40
+ONE_DEVICE_M = 2.0  # the estimates for one device's radios scatter this far
 
 
 class HeldOut(NamedTuple):
@@ -63,6 +67,18 @@ def access_points(
     return table.sort_values(["chosen", "serves_m2", "peak_dbm"], ascending=False, ignore_index=True)
 
 
+def marks(aps: pd.DataFrame, floor: int, bssids: Collection[str]) -> pd.DataFrame:
+    """The rows to mark on a map of these APs: one for each device, however many BSSIDs it has."""
+    aps = aps[(aps["floor"] == floor) & aps["bssid"].isin(bssids) & (aps["position"] != "")]
+    aps = aps.iloc[np.lexsort([aps["name"] == "", aps["position"] != "given"])]
+    places = aps[["x", "y"]].to_numpy() @ (1, 1j)
+    kept: list[int] = []
+    for row, position in enumerate(aps["position"]):
+        if (np.abs(places[kept] - places[row]) > (0 if position == "given" else ONE_DEVICE_M)).all():
+            kept.append(row)
+    return aps.iloc[kept[:MAX_MARKED_APS]]
+
+
 def channel_of(frequency_mhz: int) -> str:
     if frequency_mhz in (2484, 5935):  # the two that lie off their band's raster
         return "14" if frequency_mhz == 2484 else "2"
@@ -80,7 +96,13 @@ def _served_m2(views: Sequence[View]) -> Counter:
     return served
 
 
-def runs(survey: Survey, radio_map: RadioMap) -> pd.DataFrame:
+def unscanned_share(survey: Survey, radio_map: RadioMap, floor: int) -> float:
+    """Of the ground driven on a floor, the share near which only the connected AP was read."""
+    scans = survey.positions[(survey.samples["floor"] == floor) & (survey.samples["listened"] != "link")]
+    return float(np.mean(cKDTree(scans).query(radio_map.sample_positions(floor))[0] > REACH_M))
+
+
+def runs(survey: Survey, radio_map: RadioMap, antenna_height_m: float | None) -> pd.DataFrame:
     """A row for each run, receiver and floor, in the order they were driven."""
     samples = pd.DataFrame(
         {name: survey.samples[name] for name in ("run", "receiver", "floor", "stamp", "z")}
@@ -90,6 +112,8 @@ def runs(survey: Survey, radio_map: RadioMap) -> pd.DataFrame:
         .agg(start=("stamp", "min"), end=("stamp", "max"), samples=("z", "size"), height_m=("z", "median"))
         .reset_index()
     )
+    if antenna_height_m is not None:
+        table["height_m"] = antenna_height_m
     table["minutes"] = (table["end"] - table["start"]) / 60
     table["offset_db"] = table["receiver"].map(radio_map.receiver_offsets)
     for name in ("start", "end"):

@@ -25,7 +25,6 @@ ZONE_COLOURS = {"weak": "#a83200", "no_roam": "#39424e", "drive_next": "#0061a8"
 THRESHOLD_COLOUR = "#ff8a5c"
 LABELLED_ZONES = 5  # of each kind
 STIPPLES_ACROSS = 64
-MAX_MARKED_APS = 40
 DPI = 150
 MAP_INCHES = (6.6, 5.6)  # at most
 MARGIN_INCHES = {"left": 0.75, "right": 1.1, "bottom": 1.05, "top": 0.5}
@@ -69,7 +68,7 @@ def draw(
     threshold_dbm: float,
     findings: Findings | None = None,
 ) -> bytes:
-    """`aps` are rows of the inventory, to be marked where they have a position."""
+    """`aps` are rows of the inventory, to be marked."""
     figure, plan = _lay_out(backdrop.bounds), backdrop.plan
     axes, bar_axes = figure.axes
     if plan:
@@ -164,9 +163,8 @@ def _mark_findings(axes: Axes, layer: Grid, findings: Findings, bounds: np.ndarr
 
     # Stipples leave the colours beneath them readable, and survive a black-and-white printer.
     step = np.ptp(bounds, axis=0).max() / STIPPLES_ACROSS
-    lattice = np.stack(np.meshgrid(*(np.arange(low, high, step) for low, high in bounds.T)), -1).reshape(
-        -1, 2
-    )
+    ticks = [np.arange(low, high, step) for low, high in bounds.T]
+    lattice = np.stack(np.meshgrid(*ticks), -1).reshape(-1, 2)
     legend = []
     for mask, marker, colour, size, meaning in (
         (findings.weak, "x", THRESHOLD_COLOUR, 3.0, "too weak"),
@@ -180,15 +178,12 @@ def _mark_findings(axes: Axes, layer: Grid, findings: Findings, bounds: np.ndarr
 
 
 def _mark_aps(axes: Axes, aps: pd.DataFrame) -> list[Line2D]:
-    aps = aps[aps["position"] != ""].head(MAX_MARKED_APS)
     legend = []
     for kind, marker in (("given", "^"), ("estimated", "o")):
         if len(placed := aps[aps["position"] == kind]):
             legend += axes.plot(placed["x"], placed["y"], marker, label=f"AP, position {kind}", zorder=5)
             legend[-1].set(color="white", markeredgecolor="black", markersize=7)
-    for ap in (
-        aps[(aps["name"] != "") & (aps["position"] == "given")].drop_duplicates(["x", "y"]).itertuples()
-    ):
+    for ap in aps[aps["name"] != ""].itertuples():
         box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0, "alpha": 0.85}
         label = axes.annotate(_plain(ap.name, 24), (ap.x, ap.y), (0, 8), textcoords="offset points")
         label.set(size=8, bbox=box, horizontalalignment="center", zorder=5)

@@ -1,6 +1,6 @@
 """What a report shows: one view for each floor, network and band."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from indoor_rem.core import FloorPlan, RemError
@@ -11,6 +11,8 @@ from indoor_rem.report.findings import Findings, Ground, find
 
 MAX_VIEWS = 200
 
+Choice = tuple[str | None, str]  # network, band
+
 
 @dataclass(frozen=True, eq=False)
 class View:
@@ -18,6 +20,7 @@ class View:
     network: str | None  # None is every AP that was heard
     band: str  # "" is any
     stem: str  # of its files' names
+    link_only: bool  # only the connected AP was read on this floor, so it shows link quality
     coverage: Coverage
     findings: Findings
 
@@ -50,24 +53,36 @@ def make_views(
     networks: Sequence[str | None],
     band: str,
     threshold_dbm: float,
+    link_only_floors: Collection[int] = (),
 ) -> list[View]:
     """By floor, then network, then band. The first is the report's main view."""
     choices = [(network, one) for network in networks for one in _bands(radio_map, network, band)]
     if len(choices) * len(radio_map.floors) > MAX_VIEWS:
         raise RemError(f"that would be over {MAX_VIEWS} maps; choose fewer networks, or one band")
-    labels = [slug(network or "all") for network in networks]
-    if len(set(labels)) < len(labels):
-        labels = [f"{label}-{number}" for number, label in enumerate(labels, 1)]
+    labels = _labels(choices)
+    # A link that was seldom on a band says nothing about that band.
+    widest = [next(choice for choice in choices if choice[0] == network) for network in networks]
 
     views = []
     for floor in radio_map.floors:
-        coverages = [radio_map.coverage(floor, *choice) for choice in choices]
+        link_only = floor in link_only_floors
+        shown = widest if link_only else choices
+        coverages = [radio_map.coverage(floor, *choice) for choice in shown]
         ground = Ground(floor, coverages, plans.get(floor), radio_map.sample_positions(floor))
-        for (network, one), coverage in zip(choices, coverages, strict=True):
-            stem = f"floor{floor}_{labels[networks.index(network)]}" + (f"_{slug(one)}ghz" if one else "")
-            findings = find(coverage, ground, threshold_dbm, roaming=not radio_map.link_only)
-            views.append(View(floor, network, one, stem, coverage, findings))
+        for choice, coverage in zip(shown, coverages, strict=True):
+            findings = find(coverage, ground, threshold_dbm, roaming=not link_only)
+            views.append(
+                View(floor, *choice, f"floor{floor}_{labels[choice]}", link_only, coverage, findings)
+            )
     return views
+
+
+def _labels(choices: Sequence[Choice]) -> dict[Choice, str]:
+    """Distinct, and safe in a file's name."""
+    labels = [slug(network or "all") + (f"_{slug(band)}ghz" if band else "") for network, band in choices]
+    if len(set(labels)) < len(labels):
+        labels = [f"{label}-{number}" for number, label in enumerate(labels, 1)]
+    return dict(zip(choices, labels, strict=True))
 
 
 def _bands(radio_map: RadioMap, network: str | None, band: str) -> list[str]:

@@ -1,11 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from indoor_rem.core import FloorPlan, Pose, Reading, RemError, Survey
 from indoor_rem.core.grid import FREE, OCCUPIED
 from indoor_rem.mapping.radio_map import RadioMap
 from indoor_rem.report import findings
-from indoor_rem.report.inventory import channel_of
+from indoor_rem.report.inventory import channel_of, marks
 from indoor_rem.report.views import choose_networks, make_views
 from support.mapping import lattice, steady, survey_of
 from support.report import WEST, hall
@@ -89,9 +90,22 @@ def test_a_huge_plan_is_coarsened_without_losing_its_walls(monkeypatch):
     assert plan.is_free(np.array([[5, 2], [11.05, 2]])).tolist() == [True, False]
 
 
-def test_networks_whose_file_names_would_collide_get_their_own():
-    views = views_of(hall("Lab!", "lab?"), networks=["Lab!", "lab?"])
+@pytest.mark.parametrize("names", [("Lab!", "lab?"), ("lab 2.4GHz", "lab")])
+def test_networks_whose_file_names_would_collide_get_their_own(names):
+    views = views_of(hall(*names), networks=names)
     assert len({view.stem for view in views}) == len(views) == 4
+
+
+def test_a_device_is_marked_once_and_a_given_position_always():
+    rows = [
+        ("a", "", 0, 9.0, "estimated"),
+        ("b", "Hall", 0, 9.8, "estimated"),
+        ("c", "", 0, 1.2, "estimated"),
+    ]
+    rows += [("d", "", 0, 0.0, "given"), ("e", "", 0, 0.0, "given"), ("f", "", 0, 1.0, "given")]
+    rows += [("g", "", 1, 5.0, "given"), ("h", "", 0, np.nan, "")]
+    aps = pd.DataFrame(rows, columns=["bssid", "name", "floor", "x", "position"]).assign(y=0.0)
+    assert marks(aps, 0, list("abcdefgh"))["bssid"].tolist() == ["d", "f", "b"]
 
 
 @pytest.mark.parametrize(

@@ -100,6 +100,14 @@ def test_the_other_layers_and_zooming_keep_the_pointer_true(page):
     shows(page, 8, 1, -64)
 
 
+def test_the_threshold_is_drawn_where_the_level_crosses_it(page):
+    outlined = page.run("""Array.from({length: 600}, (_, step) => 1 + step / 50).filter((x) => {
+        const at = toScreen().transformPoint({x, y: 0.5});
+        return ui.map.getContext("2d").getImageData(at.x, at.y, 1, 1).data[0] > 160;
+    })""")
+    assert outlined and outlined == pytest.approx([9] * len(outlined), abs=0.4)
+
+
 def test_a_name_stays_text_everywhere(page, report):
     for selector in ("h1", ".headlines", ".left-out", "#summary table", "#findings", "#inventory", "#method"):
         assert HOSTILE in page.text(selector), selector

@@ -77,14 +77,16 @@ def test_three_days_two_floors_a_flat_battery_and_a_restarted_slam_end_in_a_true
     for row in findings.drop_duplicates(["floor", "network"]).itertuples():
         assert row.covered_share == pytest.approx(true_share(row.floor, row.network), abs=0.06)
     page = Path("handover/report.html").read_text(encoding="utf-8")
-    assert "West corridor" in page and "East corridor" in page and "day2" in page
+    assert "West corridor" in page and "East corridor" in page and "day2" in page and "0.20 m" in page
     assert not any(name in page for name in ("vision-group", "workshop", "printer"))
     assert sorted(path.name for path in Path("handover").glob("keepout*.yaml")) == [
         f"keepout_floor{floor}.yaml" for floor in (0, 1)
     ]
 
-    cli("map", "merged.rem", "-o", "unplaced", "--band", "5", "--until", "2027-01-16")
-    assert "run day2 on floor 0 is left out" in Path("unplaced/report.html").read_text(encoding="utf-8")
+    for trust in ([], ["--trust-frames"]):
+        cli("map", "merged.rem", "-o", "unplaced", "--band", "5", "--until", "2027-01-16", *trust)
+        page = Path("unplaced/report.html").read_text(encoding="utf-8")
+        assert ("run day2 on floor 0 is left out" in page) != ("<bdi>day2</bdi>" in page) == bool(trust)
 
 
 def test_its_launch_commands_use_real_arguments():

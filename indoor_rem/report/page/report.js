@@ -50,6 +50,24 @@ function painted(raster, colourOf) {
   return { ...raster, canvas };
 }
 
+// The edges between cells on either side of the threshold, in cells.
+function outline({ codes, width }) {
+  const path = new Path2D();
+  const isWeak = (code) => decibels(code, data.scales.level) < data.threshold;
+  codes.forEach((code, cell) => {
+    const [x, y] = [cell % width, Math.floor(cell / width)];
+    const differs = (other) => code && other && isWeak(code) !== isWeak(other);
+    if (x && differs(codes[cell - 1])) path.rect(x, y, 0, 1);
+    if (differs(codes[cell - width])) path.rect(x, y, 1, 0);
+  });
+  return path;
+}
+
+function onScale(raster, scale) {
+  const image = painted(raster, (code) => scaleColour(scale, code));
+  return scale === data.scales.level ? { ...image, outline: outline(raster) } : image;
+}
+
 function scaleColour(scale, code) {
   if (code === 0) return null;
   if (code === 1 && scale === data.scales.level) return data.colours.silent;
@@ -73,14 +91,16 @@ function scaleLegend(scale) {
   const ticks = Array.from({ length: 4 }, (_, step) => scale.low + (step * (scale.high - scale.low)) / 3);
   const ramp = element("span", { className: "ramp", style: `--ramp: linear-gradient(90deg, ${scale.colours})` },
     ...ticks.map((tick) => element("span", {}, `${signed(tick)} ${scale.unit}`)));
-  return scale === data.scales.level ? [ramp, swatch(data.colours.silent, "not heard")] : [ramp];
+  if (scale !== data.scales.level) return [ramp];
+  const line = `linear-gradient(white 40%, ${data.colours.threshold} 0 60%, white 0)`;
+  return [ramp, swatch(line, `${data.threshold} dBm`.replace("-", "−")), swatch(data.colours.silent, "not heard")];
 }
 
 async function apScene(floor, row) {
   const rasters = await Promise.all(floor.aps[row].map(inflate));
   const scale = data.scales.level;
   return {
-    images: rasters.map((raster) => painted(raster, (code) => scaleColour(scale, code))),
+    images: rasters.map((raster) => onScale(raster, scale)),
     describe(x, y) {
       const code = Math.max(...rasters.map((raster) => codeAt(raster, x, y)));
       return code ? [valueText(scale, code)] : [];
@@ -101,7 +121,7 @@ async function networkScene(view, layer) {
   const shown = { strongest, second, uncertainty, serving }[layer];
   const named = servers.length <= SERVER_COLOURS.length + 1 ? servers.slice(1) : [];
   return {
-    images: [painted(shown, layer === "serving" ? serverColour : (code) => scaleColour(scale, code))],
+    images: [layer === "serving" ? painted(shown, serverColour) : onScale(shown, scale)],
     describe(x, y) {
       const [level, next, doubt, server] = [strongest, second, uncertainty, serving].map((r) => codeAt(r, x, y));
       if (level <= 1) return level ? ["not heard"] : [];
@@ -112,7 +132,7 @@ async function networkScene(view, layer) {
       return [...lines, `uncertainty: ${valueText(data.scales.uncertainty, doubt)}`];
     },
     legend: layer === "serving" ? named.map((ap, n) => swatch(serverColour(n + 1), apName(ap))) : scaleLegend(scale),
-    aps: servers.slice(1),
+    aps: view.marks.map((row) => data.aps[row]),
     zones: view.zones,
   };
 }
@@ -183,11 +203,14 @@ function draw() {
   const [screen, pixels] = [toScreen(), new DOMMatrix().scale(devicePixelRatio)];
   pen.fillStyle = floor.walls ? data.colours.unknown : "#ffffff";
   pen.fillRect(0, 0, ui.map.width, ui.map.height);
+  pen.strokeStyle = data.colours.threshold;
   for (const image of [floor.ground, ...scene.images, floor.walls].filter(Boolean)) {
     pen.imageSmoothingEnabled = screen.a * image.resolution < 1; // or thin walls would vanish
     pen.setTransform(pixels.multiply(screen).translate(image.x, image.y)
       .rotate((image.yaw * 180) / Math.PI).scale(image.resolution));
     pen.drawImage(image.canvas, 0, 0);
+    pen.lineWidth = 1.5 / (screen.a * image.resolution);
+    if (image.outline) pen.stroke(image.outline);
   }
   pen.setTransform(pixels);
   pen.textAlign = "center";
@@ -206,6 +229,8 @@ function drawMarks(pen, screen) {
     pen.stroke();
   };
   pen.strokeStyle = data.colours.wall;
+  pen.lineWidth = 1;
+  pen.font = "bold 12px sans-serif";
   for (const [x, y] of ui.driven.checked ? scene.floor.driven : []) {
     mark({ x, y }, "#ffffff", (at) => pen.arc(at.x, at.y, 1.7, 0, 2 * Math.PI));
   }
@@ -213,9 +238,12 @@ function drawMarks(pen, screen) {
     mark({ x: ap.x, y: ap.y }, "#ffffff", (at) => (ap.position === "given"
       ? [[0, -8], [7, 5], [-7, 5]].forEach(([dx, dy]) => pen.lineTo(at.x + dx, at.y + dy))
       : pen.arc(at.x, at.y, 5, 0, 2 * Math.PI)));
+    const [at, width] = [screen.transformPoint({ x: ap.x, y: ap.y }), pen.measureText(ap.name).width + 6];
+    if (ap.name) pen.fillRect(at.x - width / 2, at.y - 27, width, 16);
+    pen.fillStyle = data.colours.wall;
+    pen.fillText(ap.name, at.x, at.y - 18);
   }
   pen.strokeStyle = "#ffffff";
-  pen.font = "bold 12px sans-serif";
   for (const zone of [...scene.zones].reverse()) {
     const at = screen.transformPoint({ x: zone.x, y: zone.y });
     mark({ x: zone.x, y: zone.y }, data.colours[zone.kind], () =>
