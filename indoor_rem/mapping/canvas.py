@@ -20,6 +20,7 @@ KEPT_LAYERS = 16  # whose pixels a tile remembers
 GROUP = 3  # tiles are predicted in squares of this many by this many
 
 Corner = tuple[int, int]  # a tile's column and row
+Painter = Callable[[Tile], Sequence[np.ndarray]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +40,8 @@ class _Drawn:
     audible: set[int]
     patches: dict[Hashable, Sequence[np.ndarray]] = field(default_factory=dict)
 
-    def remembered(self, layer: Hashable, paint: Callable[[], Sequence[np.ndarray]]) -> Sequence[np.ndarray]:
-        self.patches[layer] = self.patches.pop(layer) if layer in self.patches else paint()
+    def remembered(self, layer: Hashable, paint: Painter) -> Sequence[np.ndarray]:
+        self.patches[layer] = self.patches.pop(layer) if layer in self.patches else paint(self.tile)
         if len(self.patches) > KEPT_LAYERS:
             del self.patches[next(iter(self.patches))]
         return self.patches[layer]
@@ -57,10 +58,12 @@ class Canvas:
         self._corners: list[Corner] = []
         self._drawn: dict[Corner, _Drawn] = {}
         self._inside: dict[Corner, np.ndarray] = {}
+        self._silence: dict[int, list[np.ndarray]] = {}  # the layer of an unheard AP, on the last frequency
 
     def set_floor_plan(self, plan: FloorPlan | None) -> None:
         if plan is not self._plan:
             self._plan = plan
+            self._silence.clear()
             self._inside.clear()
 
     def touch(self, places: np.ndarray) -> None:
@@ -78,14 +81,24 @@ class Canvas:
         return self._ground.copy()
 
     def ap_layer(self, ap: int) -> Grid:
+        self._refresh()
         frequency = int(self._catalog.frequencies[ap])
 
-        def patch(drawn: _Drawn) -> Sequence[np.ndarray]:
-            # Most APs are silent in most tiles, and all those on a channel share that silence.
-            layer = (ap if ap in drawn.audible else NONE, frequency)
-            return drawn.remembered(layer, lambda: [drawn.tile.level(ap, frequency, self._pixels)])
+        def paste(sheets: list[np.ndarray], corners: list[Corner], number: int) -> list[np.ndarray]:
+            return self._paste(
+                sheets,
+                corners,
+                (number, frequency),
+                lambda tile: [tile.level(number, frequency, self._pixels)],
+            )
 
-        return self._assemble(patch, [np.nan])[0]
+        # On a large site an AP is silent in most tiles, and all those on a channel share that silence.
+        audible = [corner for corner in self._corners if ap in self._drawn[corner].audible]
+        if 2 * len(audible) > len(self._corners):
+            return self._grid(*paste(self._sheets(np.nan), self._corners, ap))
+        if frequency not in self._silence:
+            self._silence = {frequency: paste(self._sheets(np.nan), self._corners, NONE)}
+        return self._grid(*paste([self._silence[frequency][0].copy()], audible, ap))
 
     def coverage(self, network: str | None, band: str) -> Coverage:
         catalog = self._catalog
@@ -95,14 +108,14 @@ class Canvas:
         index[numbers] = np.arange(len(numbers))
         frequencies = np.unique(catalog.frequencies[numbers]) if bssids else np.array([ALL_CHANNELS])
         chosen = index != NONE
-        layer = (network, band, frequencies.tobytes(), catalog.revision)
-
-        def patch(drawn: _Drawn) -> Sequence[np.ndarray]:
-            return drawn.remembered(
-                layer, lambda: drawn.tile.cover(chosen, frequencies, self._pixels, catalog)
-            )
-
-        strongest, second, serving, uncertainty = self._assemble(patch, [np.nan, np.nan, NONE, np.nan])
+        self._refresh()
+        sheets = self._paste(
+            self._sheets(np.nan, np.nan, NONE, np.nan),
+            self._corners,
+            (network, band, frequencies.tobytes(), catalog.revision),
+            lambda tile: tile.cover(chosen, frequencies, self._pixels, catalog),
+        )
+        strongest, second, serving, uncertainty = map(self._grid, sheets)
         index.take(serving.values, out=serving.values, mode="wrap")
         return Coverage(strongest, second, serving, uncertainty, bssids)
 
@@ -111,25 +124,28 @@ class Canvas:
         """Along a tile's side."""
         return max(1, round(TILE_M / self._resolution))
 
-    def _assemble(
-        self, patch_of: Callable[[_Drawn], Sequence[np.ndarray]], blanks: Sequence[float]
-    ) -> list[Grid]:
-        self._lay_out()
-        self._refresh()
+    def _sheets(self, *blanks: float) -> list[np.ndarray]:
+        shape = (self._high - self._low)[::-1]
+        return [np.full(shape, blank, np.int32 if blank == NONE else np.float32) for blank in blanks]
+
+    def _grid(self, sheet: np.ndarray) -> Grid:
+        x, y = (self._low * self._resolution).tolist()
+        return Grid(sheet, self._resolution, Pose(x, y))
+
+    def _paste(
+        self, sheets: list[np.ndarray], corners: list[Corner], layer: Hashable, paint: Painter
+    ) -> list[np.ndarray]:
+        """Copy some tiles' patches of a layer onto its sheets, and return those."""
         pixels = self._pixels
-        (width, height), (left, bottom) = (self._high - self._low).tolist(), self._low.tolist()
-        sheets = [
-            np.full((height, width), blank, np.int32 if blank == NONE else np.float32) for blank in blanks
-        ]
-        for corner in self._corners:
+        (height, width), (left, bottom) = sheets[0].shape, self._low.tolist()
+        for corner in corners:
             x, y = corner[0] * pixels - left, corner[1] * pixels - bottom
             target = np.s_[max(y, 0) : y + pixels, max(x, 0) : x + pixels]
             source = np.s_[max(-y, 0) : height - y, max(-x, 0) : width - x]
             inside = True if self._plan is None else self._known_space(self._plan, corner)[source]
-            for sheet, patch in zip(sheets, patch_of(self._drawn[corner]), strict=True):
+            for sheet, patch in zip(sheets, self._drawn[corner].remembered(layer, paint), strict=True):
                 np.copyto(sheet[target], patch[source], where=inside)
-        origin = Pose(left * self._resolution, bottom * self._resolution, 0.0)
-        return [Grid(sheet, self._resolution, origin) for sheet in sheets]
+        return sheets
 
     def _known_space(self, plan: FloorPlan, corner: Corner) -> np.ndarray:
         if corner not in self._inside:
@@ -143,6 +159,7 @@ class Canvas:
         if self._laid_out == len(pool.centres):
             return
         self._laid_out = len(pool.centres)
+        self._silence.clear()
         ground = self._ground = pool.centres[pool.is_real]
         low, high = np.floor(ground.min(axis=0) - REACH_M), np.ceil(ground.max(axis=0) + REACH_M)
         resolution = self._finest
@@ -164,9 +181,11 @@ class Canvas:
         return [(int(corner.real), int(corner.imag)) for corner in corners.tolist()]
 
     def _refresh(self) -> None:
+        self._lay_out()
         stale = [corner for corner in self._corners if corner not in self._drawn]
         if not stale:
             return
+        self._silence.clear()
         first, side = np.min(stale, axis=0), self._pixels * self._resolution
         groups = defaultdict(list)
         for corner, group in zip(stale, ((np.array(stale) - first) // GROUP).tolist(), strict=True):

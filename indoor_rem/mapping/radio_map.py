@@ -14,6 +14,7 @@ from indoor_rem.mapping.canvas import Canvas, Coverage
 from indoor_rem.mapping.catalog import Catalog
 from indoor_rem.mapping.field import Field, Prediction
 from indoor_rem.mapping.offsets import estimate_offsets
+from indoor_rem.mapping.plans import Plans
 from indoor_rem.mapping.pool import READING, SAMPLE
 
 __all__ = ["Coverage", "Prediction", "RadioMap"]
@@ -38,12 +39,11 @@ class RadioMap:
         ap_positions: Mapping[str, AccessPoint] | None = None,
         seed: int = 0,
     ) -> None:
-        """A floor that is given no plan takes the SLAM map that comes with its samples."""
+        """A floor that is given no plan takes the SLAM maps that come with its samples."""
         if not 0 < resolution < math.inf:
             raise RemError(f"the resolution is {resolution}; it must be a positive number of metres")
         self._resolution, self._seed = resolution, seed
-        self._given_plans = dict(floor_plans or {})
-        self._slam_maps: dict[int, FloorPlan] = {}
+        self._plans = Plans(floor_plans or {})
         self._catalog = Catalog(ap_positions or {})
         self._fields: dict[int, Field] = {}
         self._canvases: dict[int, Canvas] = {}
@@ -54,13 +54,12 @@ class RadioMap:
     def add(self, survey: Survey) -> None:
         """Take in further samples, few or many."""
         survey = _plausible(survey)
+        self._plans.add(survey)
         if not len(survey):
             return
         catalog = self._catalog
         was_link_only = catalog.link_only
         aps, receivers = catalog.add(survey)
-        if survey.slam_maps:
-            self._slam_maps.update(survey.floor_plans)
         for floor in np.unique(survey.samples["floor"]).tolist():
             if floor not in self._fields:
                 self._fields[floor] = Field(floor, catalog, self._seed)
@@ -74,7 +73,7 @@ class RadioMap:
 
     def set_floor_plan(self, floor: int, plan: FloorPlan) -> None:
         """Keep the floor's layers inside the plan's known space."""
-        self._given_plans[floor] = plan
+        self._plans.given[floor] = plan
 
     @property
     def floors(self) -> list[int]:
@@ -144,7 +143,7 @@ class RadioMap:
 
     def _canvas(self, floor: int) -> Canvas:
         canvas = self._canvases[self._surveyed(floor)]
-        canvas.set_floor_plan(self._given_plans.get(floor, self._slam_maps.get(floor)))
+        canvas.set_floor_plan(self._plans.of(floor))
         return canvas
 
     def _surveyed(self, floor: int) -> int:

@@ -18,6 +18,10 @@ REACH_M = 2.0  # ground farther than this from where the robot listened is not s
 AUDIBLE = 0.4  # an AP that a smaller share of the scans hear is silent
 NOT_HEARD = np.float32(-np.inf)
 FAR_M, STEEPNESS = 3.0, 9.0  # exp(-STEEPNESS * FAR_M²) is still a normal float32
+# Among several APs, one counts where it was tried at most this much farther off than the nearest was.
+# A link reads one AP at a time, so there only the nearest tells what the robot had.
+SCAN_SLACK_M, LINK_SLACK_M = 2.0, 0.1
+RIM_M = 2.8  # and never beyond this, where gaps begin to level off toward FAR_M
 
 _LATTICE = np.indices((NODES, NODES))[::-1].reshape(2, -1).T / (NODES - 1)
 
@@ -53,7 +57,8 @@ class Tile(NamedTuple):
         if not len(columns):
             silence = self._or_silence(second, frequencies)
             return Patch(silence, silence, np.full(silence.shape, NONE, np.int32), uncertainty)
-        aps, levels = self.aps[columns], self._levels(columns, pixels)
+        slack_m = LINK_SLACK_M if catalog.link_only else SCAN_SLACK_M
+        aps, levels = self.aps[columns], self._levels(columns, pixels, slack_m)
         best, strongest = levels.argmax(axis=0), levels.max(axis=0)
         is_served = strongest > NOT_HEARD
         for winner in np.unique(best[is_served]):
@@ -64,12 +69,16 @@ class Tile(NamedTuple):
         strongest, second = self._or_silence(np.array([strongest, second]), frequencies)
         return Patch(strongest, second, np.where(is_served, aps[best], NONE).astype(np.int32), uncertainty)
 
-    def _levels(self, columns: np.ndarray, pixels: int) -> np.ndarray:
+    def _levels(self, columns: np.ndarray, pixels: int, slack_m: float = 0.0) -> np.ndarray:
         """(columns, pixels, pixels) in dBm, or NOT_HEARD."""
         tables = (self.prediction.dbm, self.prediction.heard, self.ap_gaps)
         dbm, heard, gap = (_enlarge(table[:, columns], pixels) for table in tables)
         np.maximum(dbm, SILENT_DBM + 1, out=dbm)
-        np.putmask(dbm, (heard < AUDIBLE) | (gap > REACH_M), NOT_HEARD)
+        np.putmask(gap, heard < AUDIBLE, FAR_M)
+        # All end at one rim, or a faint AP that reaches a little farther would show as a weak strip.
+        nearest = gap.min(axis=0)
+        reach = np.where(nearest <= REACH_M, np.minimum(nearest + slack_m, RIM_M), 0)
+        np.putmask(dbm, gap > reach, NOT_HEARD)
         return dbm
 
     def _or_silence(self, levels: np.ndarray, frequencies: np.ndarray) -> np.ndarray:

@@ -19,6 +19,13 @@ LAB_FAR = Reading("10:11:22:33:44:51", -70, "lab", 2462)  # the next one off the
 NEIGHBOUR = Reading("20:99:88:77:66:50", -30, "next door", 2437)
 
 
+def plan_of(west_m, east_m):
+    """A plan of ROOM that knows only this strip."""
+    cells = np.full((40, 60), UNKNOWN, np.int8)
+    cells[:, 10 * west_m : 10 * east_m] = FREE
+    return FloorPlan(cells, 0.1, Pose(0, 0, 0))
+
+
 @pytest.fixture(scope="module")
 def shared_room():
     readings = [LAB_24, LAB_5, LAB_FAR, NEIGHBOUR]
@@ -81,16 +88,51 @@ def test_ground_far_from_every_sample_is_not_surveyed():
 @pytest.mark.parametrize("is_slam_map", [True, False])
 def test_layers_stay_inside_the_newest_floor_plan(is_slam_map):
     radio_map = RadioMap(survey_of(ROOM, steady(-50)))
-    for known_m in (2, 5):
-        cells = np.full((40, 60), UNKNOWN, np.int8)
-        cells[:, : 10 * known_m] = FREE
-        plan = FloorPlan(cells, 0.1, Pose(0, 0, 0))
+    for known_m in (2, 5, 3):
+        plan = plan_of(0, known_m)
         if is_slam_map:
-            radio_map.add(replace(survey_of([(1, 1)], steady(-50)), slam_maps={("", 0): plan}))
+            radio_map.add(Survey(slam_maps={("", 0): plan}))
         else:
             radio_map.set_floor_plan(0, plan)
         for layer in (radio_map.coverage().strongest, radio_map.ap_layer("a")):
             assert np.isfinite(layer.values).sum() == known_m * 10 * 40
+
+
+def test_a_later_runs_slam_map_adds_to_the_earlier_ones():
+    slam_maps = {("west", 0): plan_of(0, 2), ("east", 0): plan_of(5, 6), ("left out", 0): plan_of(0, 6)}
+    radio_map = RadioMap()
+    for run, known_m in [("west", 2), ("east", 3)]:
+        survey = replace(survey_of(ROOM, steady(-50)), slam_maps=slam_maps)
+        survey.samples["run"] = run
+        radio_map.add(survey)
+        assert np.isfinite(radio_map.coverage().strongest.values).sum() == known_m * 10 * 40
+
+
+def test_a_faint_ap_heard_a_little_farther_out_paints_no_weak_rim():
+    loud = survey_of(ROOM, steady(-50, "a", "lab", 2412), listened=(2412,))
+    faint = survey_of(lattice(6.5, 4), steady(-88, "b", "lab", 5180), listened=(5180,))
+    strongest = RadioMap(Survey.concatenate([loud, faint])).coverage().strongest
+    assert np.nanmin(strongest.values) > -55
+    assert np.isfinite(at(strongest, 8.3, 2))
+
+
+def test_a_link_survey_shows_the_link_that_the_robot_had_not_a_better_one_nearby():
+    def link(x, y):
+        return [Reading("a", -75) if x < 5.2 else Reading("b", -45)]
+
+    strongest = RadioMap(survey_of(lattice(10, 1), link, listened="link")).coverage().strongest
+    assert [at(strongest, 4.5, 0.5), at(strongest, 6, 0.5)] == pytest.approx([-75, -45], abs=1)
+
+
+def test_a_rarely_heard_aps_layer_follows_new_ground_and_plans():
+    hall = survey_of(lattice(40, 4), lambda x, y: [Reading("a", -50)] * bool(x < 1), listened="all")
+    radio_map = RadioMap(hall)
+    assert np.isnan(at(radio_map.ap_layer("a"), 42.5, 2))
+    radio_map.add(survey_of([(41, 2)], lambda x, y: []))
+    layer = radio_map.ap_layer("a")
+    assert [at(layer, x, 2) for x in (0, 20, 42.5)] == pytest.approx([-50, SILENT_DBM, SILENT_DBM], abs=1)
+    radio_map.set_floor_plan(0, plan_of(0, 6))
+    assert np.isnan(at(radio_map.ap_layer("a"), 20, 2))
 
 
 @pytest.mark.parametrize("wild", [(90.0, 2.0), (-3e6, 8e6)])
