@@ -91,13 +91,13 @@ def plot_sweep(table: pd.DataFrame, swept: str, columns: list[str]) -> Figure:
 
 def plot_posterior(posterior: Posterior, truth: Mapping[str, float] | None = None) -> Figure:
     """The marginals of x, y and floor, each with its mean, deviation and 95% credible interval."""
-    figure, panels = _panels(3)
-    for axes, name in zip(panels, ("x", "y", "floor"), strict=True):
+    names = ("x", "y", "floor") if len(posterior.floors) > 1 else ("x", "y")
+    figure, panels = _panels(len(names))
+    for axes, name in zip(panels, names, strict=True):
         values, chances = posterior.marginal(name)
         low, high = posterior.interval(name)
-        width = np.diff(values).min() if len(values) > 1 else 1
         colours = np.where((values >= low) & (values <= high), "C0", "0.65")
-        axes.bar(values, chances, width * (0.6 if name == "floor" else 1), color=colours)
+        axes.bar(values, chances, posterior.cell(name) or 0.6, color=colours)
         if truth:
             axes.axvline(truth[name], color="C3", linestyle="--", label="truth")
             axes.legend()
@@ -105,7 +105,8 @@ def plot_posterior(posterior: Posterior, truth: Mapping[str, float] | None = Non
             f"{posterior.mean(name):.2f} ± {posterior.deviation(name):.2f}, 95% in {low:.1f} to {high:.1f}"
         )
         axes.set(xlabel=name if name == "floor" else f"{name} (m)", ylabel="probability", title=summary)
-    panels[2].set_xticks(posterior.floors)
+        if name == "floor":
+            axes.set_xticks(values)
     return figure
 
 

@@ -51,7 +51,7 @@ def test_credible_intervals_hold_the_truth_when_the_model_is_right(bayes):
         for name, truth in (("x", sample.pose.x), ("y", sample.pose.y)):
             low, high = posterior.interval(name)
             assert posterior.deviation(name) < 1.5
-            inside.append(low - 0.125 <= truth <= high + 0.125)  # the ends are centres of cells
+            inside.append(low <= truth <= high)
     assert 0.88 < np.mean(inside) < 1
 
 
@@ -83,6 +83,14 @@ def test_clustering_merges_the_closest_signals_of_one_floor_averaging_each_ap():
     assert merge_points(points, 2).floors.tolist() == [0, 1]
     with pytest.raises(RemError, match="2 floors"):
         merge_points(points, 1)
+
+
+def test_clustering_thins_a_corridor_evenly_although_its_far_end_is_noisier():
+    x = np.arange(200.0)
+    levels = -50 + np.random.default_rng(0).normal(size=(200, 4)) * np.where(x < 100, 1, 5)[:, None]
+    merged = merge_points(ReferencePoints(np.column_stack([x, 0 * x]), np.zeros(200, int), levels), 20)
+    assert len(merged.floors) == 20
+    assert 7 <= np.sum(merged.positions[:, 0] < 100) <= 13
 
 
 @pytest.mark.skipif(not shutil.which("jags"), reason="needs jags on the PATH (apt install jags)")

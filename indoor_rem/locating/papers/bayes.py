@@ -47,13 +47,19 @@ class Posterior:
 
     def deviation(self, name: str) -> float:
         values, chances = self.marginal(name)
-        return math.sqrt(np.average((values - self.mean(name)) ** 2, weights=chances))
+        between = np.average((values - self.mean(name)) ** 2, weights=chances)
+        return math.sqrt(between + self.cell(name) ** 2 / 12)
 
     def interval(self, name: str) -> tuple[float, float]:
-        """The central 95% credible interval."""
+        """The central 95% credible interval, widened to whole cells."""
         values, chances = self.marginal(name)
         low, high = values[np.searchsorted(np.cumsum(chances), [0.025, 0.975])]
-        return float(low), float(high)
+        return float(low - self.cell(name) / 2), float(high + self.cell(name) / 2)
+
+    def cell(self, name: str) -> float:
+        """The width over which each value's probability is spread. A floor is exact."""
+        values = self.marginal(name)[0]
+        return float(values[1] - values[0]) if name != "floor" and len(values) > 1 else 0.0
 
 
 class Bayes(BatchLocalizer):

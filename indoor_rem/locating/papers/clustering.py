@@ -15,30 +15,36 @@ class ReferencePoints(NamedTuple):
 
 
 def merge_points(points: ReferencePoints, target: int) -> ReferencePoints:
-    """Merge the neighbours on a floor that are closest in Manhattan signal distance, down to `target`."""
+    """Merge neighbours on a floor, pass after pass, down to `target`.
+
+    A point merges once a pass. Always taking the closest pair instead would let one smoothed point
+    swallow a whole corridor, and leave the rest where the signal flickers.
+    """
     if target < len(set(points.floors)):
         raise RemError(
             f"{target} reference points are fewer than the survey's {len(set(points.floors))} floors"
         )
     order = _tour(points)
-    positions, floors, levels = (list(column[order]) for column in points)
-
-    def gap(first: int) -> float:
-        if floors[first] != floors[first + 1]:
-            return np.inf
-        return np.abs(silence_unknown(levels[first]) - silence_unknown(levels[first + 1])).sum()
-
-    gaps = np.array([gap(first) for first in range(len(order) - 1)], float)
+    positions, floors, levels = (column[order] for column in points)
     while len(floors) > target:
-        first = int(gaps.argmin())
-        one, other = levels[first], levels.pop(first + 1)
-        levels[first] = (np.fmin(one, other) + np.fmax(one, other)) / 2  # or the only one that was heard
-        positions[first] = (positions[first] + positions.pop(first + 1)) / 2
-        del floors[first + 1]
-        gaps = np.delete(gaps, first)
-        for changed in range(max(first - 1, 0), min(first + 1, len(gaps))):
-            gaps[changed] = gap(changed)
-    return ReferencePoints(np.array(positions), np.array(floors), np.array(levels))
+        gaps = np.abs(np.diff(silence_unknown(levels), axis=0)).sum(axis=1)  # Manhattan, in signal space
+        gaps[np.diff(floors) != 0] = np.inf
+        firsts = _pairs(gaps)
+        firsts = firsts[gaps[firsts].argsort()[: len(floors) - target]]
+        one, other = levels[firsts], levels[firsts + 1]
+        levels[firsts] = (np.fmin(one, other) + np.fmax(one, other)) / 2  # or the only one that was heard
+        positions[firsts] = (positions[firsts] + positions[firsts + 1]) / 2
+        positions, floors, levels = (np.delete(kept, firsts + 1, 0) for kept in (positions, floors, levels))
+    return ReferencePoints(positions, floors, levels)
+
+
+def _pairs(gaps: np.ndarray) -> np.ndarray:
+    """The first point of each pair: one that is no further from the next than that is from its next."""
+    firsts: list[int] = []
+    for first in np.flatnonzero(np.isfinite(gaps) & (gaps <= np.append(gaps[1:], np.inf))):
+        if not firsts or first > firsts[-1] + 1:
+            firsts.append(int(first))
+    return np.array(firsts)
 
 
 def _tour(points: ReferencePoints) -> list[int]:
