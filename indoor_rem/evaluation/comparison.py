@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from indoor_rem.core import RemError
 from indoor_rem.evaluation.jobs import Job, Row, Trial
@@ -23,6 +24,7 @@ MAP_APS = 6
 MOST_MAP_READINGS = 3_000  # of one AP on one floor, for a rival; SVR's time grows with their square
 NEARLY = 1.05  # an error within this ratio of the best is a tie
 FLOOR_SLACK = 0.02
+STRETCHES = 10  # of the test set, taken as independent; single scans are not
 
 
 def comparison_jobs(trial: Trial, methods: Sequence[str]) -> Iterator[Job]:
@@ -42,13 +44,29 @@ def comparison_jobs(trial: Trial, methods: Sequence[str]) -> Iterator[Job]:
 
 
 def recommend(table: pd.DataFrame) -> str:
-    """The selectable method of least mean error among those that find the floor. Defaults win ties."""
+    """The selectable method of least mean error among those that find the floor.
+
+    A default is kept unless that method is clearly better.
+    """
     table = table[table["method"].isin(METHODS)]
     if "mean_m" not in table or table["mean_m"].isna().all():
         raise RemError(f"no method could run: {table['failed'].iloc[0]}")
     table = table[table["floor_hit"] >= table["floor_hit"].max() - FLOOR_SLACK]
-    tied = table[table["mean_m"] <= NEARLY * table["mean_m"].min()].sort_values("mean_m")["method"].tolist()
-    return next((method for method in DEFAULTS if method in tied), tied[0])
+    errors = dict(zip(table["method"], table["errors"], strict=True))
+    best = min(errors, key=lambda method: errors[method].mean())
+    return next(
+        method
+        for method in (*DEFAULTS, best)
+        if method in errors and not _clearly_better(errors[best], errors[method])
+    )
+
+
+def _clearly_better(errors: np.ndarray, others: np.ndarray) -> bool:
+    """By more than a tie, and by a one-sided paired t-test at 95%."""
+    if len(errors) < 2 or others.mean() <= NEARLY * errors.mean():
+        return False
+    gains = [part.mean() for part in np.array_split(others - errors, min(STRETCHES, len(errors)))]
+    return bool(np.mean(gains) > stats.t.ppf(0.95, len(gains) - 1) * stats.sem(gains))
 
 
 def _make(trial: Trial, method: str) -> Localizer:

@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from indoor_rem.core import AccessPoint, FloorPlan, RemError, Survey
 from indoor_rem.locating.papers.batch import Fixes
-from indoor_rem.locating.papers.fingerprints import Fingerprints, heard, silence_unknown
+from indoor_rem.locating.papers.fingerprints import Fingerprints, heard
 
 log = logging.getLogger(__name__)
 
@@ -40,10 +40,16 @@ class Trial:
 
     @cached_property
     def ranked_aps(self) -> list[str]:
-        """Each next AP is widely heard, and varies most in ways that those before it do not."""
+        """Each next AP is widely heard, and its level varies most in ways that those before it do not.
+
+        Missed readings are no variation, or APs that flicker would lead. APs that are gone from the
+        test set come last: they would show their absence, not what one more AP gives.
+        """
         prints = Fingerprints.of(self.train)
-        levels = prints.pooled(silence_unknown(prints.levels), RANKING_SQUARE_M)[2]
-        variation = (levels - levels.mean(axis=0)) * heard(levels).mean(axis=0)
+        levels = prints.pooled(prints.measured, RANKING_SQUARE_M)[2]
+        levels = np.where(np.isnan(levels), np.nanmin(levels, axis=0), levels)
+        shares = prints.pooled(heard(prints.levels), RANKING_SQUARE_M)[2].mean(axis=0)
+        variation = (levels - levels.mean(axis=0)) * shares * np.isin(prints.bssids, self.test.bssids)
         return [prints.bssids[ap] for ap in qr(variation, mode="r", pivoting=True)[1]]
 
     def with_aps(self, count: int) -> "Trial":
@@ -76,10 +82,16 @@ def run(jobs: Iterable[Job], workers: int = 1) -> dict[str, pd.DataFrame]:
     with tqdm(jobs, desc="evaluating", unit="job", disable=None, leave=False) as progress:
         rows = parallel(delayed(_row)(job) for job in progress)
     tables: dict[str, list[Row]] = {}
+    failures: dict[str, list[Job]] = {}
     for job, row in zip(jobs, rows, strict=True):
         tables.setdefault(job.table, []).append(row)
         if "failed" in row:
-            log.warning("%s, %s: %s", job.table, " ".join(map(str, job.labels.values())), row["failed"])
+            failures.setdefault(row["failed"], []).append(job)
+    for cause, (first, *others) in failures.items():
+        more = f" and {len(others)} more" if others else ""
+        log.warning(
+            "Skipped %s in %s%s: %s", " ".join(map(str, first.labels.values())), first.table, more, cause
+        )
     return {name: pd.DataFrame(found) for name, found in tables.items()}
 
 

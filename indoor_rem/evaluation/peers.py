@@ -26,7 +26,7 @@ class DirectExtraTrees(BatchLocalizer):
         return _Forests(prints, self.seed)
 
 
-PEERS = {"sorensen-knn": SorensenKnn, "extra-trees": DirectExtraTrees}
+PEERS: dict[str, type[BatchLocalizer]] = {"sorensen-knn": SorensenKnn, "extra-trees": DirectExtraTrees}
 
 
 def _strengths(levels: np.ndarray) -> np.ndarray:

@@ -46,6 +46,7 @@ def test_a_method_runs_beside_the_defaults_and_tables_and_plots_are_written(cli,
     assert methods["method"].tolist() == ["track", "snapshot", "bayes"]
     assert np.allclose(errors[methods["method"]].mean(), methods["mean_m"], atol=1e-3)
     assert len(errors) == 60  # the floor that the survey lacks is left out
+    methods["errors"] = [errors[method].to_numpy() for method in methods["method"]]
     assert f"Use --method {comparison.recommend(methods)}" in result.output
     by_aps = pd.read_csv(tmp_path / "out/error_by_aps.csv").pivot(
         index="method", columns="aps", values="mean_m"
@@ -61,6 +62,7 @@ def test_without_a_test_set_blocks_are_held_out_and_a_method_that_cannot_fit_say
     assert "held-out blocks" in result.output
     methods = pd.read_csv(tmp_path / "out/methods.csv", index_col="method")
     assert "drive further" in methods.loc["abc-ann", "failed"]
+    assert result.output.count("drive further") == 1
     assert methods.loc["snapshot", "mean_m"] > 0
 
 
@@ -84,11 +86,14 @@ def test_the_command_offers_every_peer_and_paper():
         ([("track", 2.0, 1), ("bayes", 1.5, 1), ("extra-trees", 1.0, 1)], "bayes"),
         ([("bayes", 1.98, 1), ("track", 2.0, 1)], "track"),
         ([("track", np.nan, np.nan), ("snapshot", 3.0, 0.99), ("bayes", 1.0, 0.6)], "snapshot"),
+        ([("track", [1, 5, 1], 1), ("bayes", [2, 1, 2], 1)], "track"),
     ],
-    ids=["a peer cannot be selected", "the default wins a tie", "the floor comes first"],
+    ids=["a peer cannot be selected", "the default wins a tie", "the floor comes first", "luck is no gain"],
 )
 def test_the_recommendation(rows, best):
-    assert comparison.recommend(pd.DataFrame(rows, columns=["method", "mean_m", "floor_hit"])) == best
+    rows = [(method, np.ones(3) * metres, np.mean(metres), hit) for method, metres, hit in rows]
+    table = pd.DataFrame(rows, columns=["method", "errors", "mean_m", "floor_hit"])
+    assert comparison.recommend(table) == best
 
 
 def test_the_paper_protocol_flatters_when_the_building_has_changed():
@@ -107,3 +112,12 @@ def test_every_job_of_a_papers_experiments_gives_a_figure(paper, table_count):
     tables = run(EXPERIMENTS[paper].jobs(trial, quick=True))
     assert len(tables) == table_count
     assert all(table["mean_m"].between(0.1, 6).all() for table in tables.values())
+
+
+def test_aps_that_only_flicker_or_are_gone_from_the_test_set_are_not_ranked_first():
+    train, test = scattered(200, APS), scattered(20, APS, seed=1)
+    flickers = train.readings["bssid"] == "ap0_0"
+    train.readings["rssi_dbm"][flickers] = -50
+    train = Survey(train.samples, train.readings[~flickers | (train.readings["sample"] % 2 == 0)])
+    test = Survey(test.samples, test.readings[test.readings["bssid"] != "ap0_1"])
+    assert set(Trial(train, test).ranked_aps[:2]) == {"ap0_2", "ap0_3"}
