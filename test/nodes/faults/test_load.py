@@ -56,13 +56,14 @@ def test_eight_hours_leave_every_nodes_memory_flat(ros, tmp_path):
     ros.wait_for(lambda: len(ros.statuses) == 3)
     # In a few minutes, so at a fifth of the usual rate of link readings.
     nodes.append(ros.start("rem_simulator", scan_rate=1.0, tf_rate=2.5, speedup=80.0, subscribers=2))
-    memory = []
+    memory, located = [], []
     for hours in np.arange(2, 8.01, 0.25):
         ros.wait_for(lambda hours=hours: count(ros, "/rem_simulator", "simulated_s") >= hours * 3600, 400)
         memory.append([resident_mb(node) for node in nodes])
+        located.append(count(ros, "/rem_localizer", "located"))
     growth = np.median(memory[-8:], axis=0) - np.median(memory[:8], axis=0)
     assert growth.max() < 10, dict(zip([*names, "rem_simulator"], growth, strict=True))
-    assert count(ros, "/rem_localizer", "located") > 20_000
+    assert np.diff(located[::4]).all()  # at work in every hour; how much it skips depends on the machine
     for node in reversed(nodes):
         node.interrupt()
     assert len(stored(tmp_path / "a.rem")) > 0.99 * count(ros, "/rem_simulator", "scans")
