@@ -1,5 +1,6 @@
 """The map's error on another drive, beside the paper's trees, and the live map's beside a fresh one's."""
 
+import math
 import time
 
 import numpy as np
@@ -44,6 +45,23 @@ def accuracy(train, test):
     return map_error(train, test)._asdict() | {"papers_rmse_db": papers_rmse(train, test)}
 
 
+def placement(survey, listed):
+    """How far from their listed positions the map places the APs when it is not told them."""
+    placed = RadioMap(survey).ap_positions()
+    misses = [
+        math.dist(ap.position, placed[bssid].position)
+        for bssid, ap in listed.items()
+        if ap.position and bssid in placed
+    ]
+    if not misses:
+        return {}
+    return {
+        "aps_placed": len(misses),
+        "median_ap_error_m": np.median(misses),
+        "worst_ap_error_m": max(misses),
+    }
+
+
 def error_ratios(live, fresh, test, just_driven):
     """The live layers' error over the fresh ones', on all ground that both show and on that just driven."""
     errors, is_recent = [], []
@@ -85,10 +103,11 @@ def main():
     another_drive = simulate_survey(office(), seed=1, spacing=0.7)
     for stream in ("full", "sampler"):
         train = simulate_survey(office(), stream=stream)
-        show(f"map.simulated_{stream}", accuracy(train, another_drive) | staleness(train, another_drive))
+        figures = accuracy(train, another_drive) | placement(train, office().ap_positions)
+        show(f"map.simulated_{stream}", figures | staleness(train, another_drive))
     for name in ROBOT_SETS + STATIC_SETS:
         trial = real_trial(name)
-        figures = accuracy(trial.train, trial.test)
+        figures = accuracy(trial.train, trial.test) | placement(trial.train, trial.ap_positions)
         if name in ROBOT_SETS:
             by_seed = [map_error(trial.train, trial.test, seed=seed) for seed in range(SEEDS)]
             figures["worst_seed_rmse_db"] = max(error.rmse_db for error in by_seed)

@@ -1,7 +1,7 @@
 """What a live update of the map costs, against refitting the paper's Extra-Trees. All on simulated drives.
 
 An update takes in one second of driving, five scans, and yields the refreshed grid of every AP.
-Times are CPU time on one core. The floor's refit alone takes over a minute and about 1.5 GB.
+Times are CPU time on one core. The floor's refit alone takes about a minute and over a gigabyte.
 """
 
 import json
@@ -25,6 +25,7 @@ from indoor_rem.survey.survey_file import SurveyWriter, read_survey_file
 
 RATE_HZ = 5
 UPDATES = 300
+POINTS = 100_000
 
 
 class Case(NamedTuple):
@@ -76,6 +77,15 @@ def update_seconds(survey: Survey, resolution: float) -> np.ndarray:
     return np.array(seconds[1:])  # the first drew the map from nothing
 
 
+def predict_seconds(case: Case, survey: Survey) -> float:
+    """For POINTS scattered points and every AP."""
+    radio_map = RadioMap(survey)
+    points = np.random.default_rng(0).uniform(0, (case.width, case.height), (POINTS, 2))
+    started = time.process_time()
+    radio_map.predict(points)
+    return time.process_time() - started
+
+
 def in_new_process(task: str, path: Path) -> tuple[dict[str, float], float]:
     """What this script finds for `task`, and the CPU time of that process, Python's start included."""
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
@@ -111,6 +121,7 @@ def main() -> None:
     print(f"room_tenfold_cost_ratio {tenfold.mean() / seconds.mean():.2f}")
 
     floor = FLOOR.drive()
+    print(f"floor_predict_s {predict_seconds(FLOOR, floor):.2f}")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "floor.rem")
         with SurveyWriter(path) as writer:
