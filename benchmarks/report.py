@@ -1,12 +1,19 @@
-"""What `indoor-rem map` costs, beside a plain script that draws one heatmap of the same table."""
+"""How true the report's findings are, and what `indoor-rem map` costs beside a script for one heatmap."""
 
 import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
-from indoor_rem.sim.sites import office, open_room
+import numpy as np
+
+from indoor_rem.mapping.radio_map import RadioMap
+from indoor_rem.report.views import make_views
+from indoor_rem.sim.radio import Radio
+from indoor_rem.sim.sites import office, open_room, two_floor_lab
 from indoor_rem.sim.surveys import simulate_survey
 from indoor_rem.survey.save import save
 
@@ -22,6 +29,29 @@ figure = Figure()
 figure.colorbar(figure.gca().pcolormesh(x, y, model.predict(np.c_[x.ravel(), y.ravel()]).reshape(x.shape)))
 figure.savefig(sys.argv[2])
 """
+
+
+def errors_of_findings(site, floor, network):
+    """For each band: the covered share less the true one, and the share of the floor that is misjudged."""
+    survey = simulate_survey(site, floor=floor, stream="sampler")
+    for view in make_views(RadioMap(survey), survey.floor_plans, [network], "", -67.0):
+        surveyed = view.findings.covered | view.findings.weak
+        levels = Radio(site, 0).mean_dbm(view.coverage.strongest.centres()[surveyed.ravel()], floor)
+        truly = levels[:, [ap.bssid in view.coverage.bssids for ap in site.aps]].max(axis=1) >= -67
+        yield view.findings.covered_share - truly.mean(), np.mean(view.findings.covered[surveyed] != truly)
+
+
+def score_findings():
+    floors = [(office(), 0, "office"), (two_floor_lab(), 0, "eduroam"), (two_floor_lab(), 1, "eduroam")]
+    errors = [
+        error
+        for site, *rest in floors
+        for seed in (201, 202, 203)
+        for error in errors_of_findings(replace(site, seed=seed), *rest)
+    ]
+    for name, points in zip(("share_error", "misjudged"), 100 * np.abs(errors).T, strict=True):
+        print(f"report.simulated.{name}_percent.mean {points.mean():.1f}")
+        print(f"report.simulated.{name}_percent.worst {points.max():.1f}", flush=True)
 
 
 def usage(*words):
@@ -45,7 +75,7 @@ def measure(name, table, folder):
         print(f"report.{name}.{figure} {value:.3g}", flush=True)
 
 
-def main(folder):
+def simulate(folder):
     surveys = {
         "office": simulate_survey(office(), stream="sampler"),
         "office_ten_laps": simulate_survey(office(), seconds=7200, stream="sampler"),
@@ -53,6 +83,14 @@ def main(folder):
     }
     for name, survey in surveys.items():
         save(survey, folder / f"{name}.csv")
+    return list(surveys)
+
+
+def main(folder):
+    with ProcessPoolExecutor(1) as apart:  # a child's peak memory starts at its parent's
+        apart.submit(score_findings).result()
+        names = apart.submit(simulate, folder).result()
+    for name in names:
         measure(name, folder / f"{name}.csv", folder)
     if not os.environ.get("INDOOR_REM_DATA"):
         print("INDOOR_REM_DATA is not set: skipping the real sets", file=sys.stderr)

@@ -208,8 +208,9 @@ def _split(survey: Survey) -> Iterator[tuple[Key, Survey]]:
 
 def _reason(key: Key, verdict: Verdict) -> str:
     move = verdict.placement
-    cure = f"about {move.x:.2f} {move.y:.2f} {move.yaw:.3f}" if move else "no place fits; is its floor right?"
+    cure = f"about {move.x:.2f} {move.y:.2f} {move.yaw:.3f}" if move else "no place fits"
     return (
         f"run {printable(key[0]) or '(unnamed)'} on floor {key[1]} is left out, as its frame does not match "
-        f"the earlier runs': {verdict.fault}; place it with `convert --align X Y YAW` ({cure})"
+        f"the earlier runs': {verdict.fault}; if it was on that floor, place it with "
+        f"`convert --align X Y YAW` ({cure})"
     )
