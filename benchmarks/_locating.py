@@ -1,15 +1,10 @@
 """What the benchmarks of track and snapshot share."""
 
-import sys
-from pathlib import Path
-
 import numpy as np
 
 from indoor_rem.core import wrap_angle
 from indoor_rem.evaluation.metrics import position_errors
 from indoor_rem.locating.belief import CHI_SQUARE_95
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "test"))  # the tests put drives through the same trouble
 
 DRIVEN_SETS = ["tokyo_b14", "tokyo_b3", "nycu_tb3"]
 STATIC_SETS = ["sod_cetc331", "uji"]

@@ -1,11 +1,7 @@
 """Measures running nodes from outside."""
 
 import os
-import sys
 from pathlib import Path
-
-TESTS = Path(__file__).parents[1] / "test"
-sys.path.insert(0, str(TESTS))  # their harness starts the nodes
 
 
 def cpu_seconds(pid):

@@ -1,7 +1,6 @@
 """Reading tables and bags: CPU time beside pandas and rosbags, and pairing on a real robot's /tf."""
 
 import math
-import os
 import resource
 import subprocess
 import sys
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from _shared import real_folder
 from rosbags.rosbag2 import Reader, StoragePlugin, Writer
 
 from indoor_rem.core import Pose, Scan
@@ -146,17 +146,14 @@ def real_tf(path):
 
 
 def main():
-    if data := os.environ.get("INDOOR_REM_DATA"):
-        wide_table(Path(data, "uji", "train.csv"))
-        real_tf(Path(data, "tb3_bag"))
-    else:
-        print("INDOOR_REM_DATA is not set: skipping the real table and the real bag", file=sys.stderr)
     drive = {"seconds": HOUR_S, "stream": "sampler", "run": "hour", "receiver": "tb3", "start": START}
     survey = simulate_survey(office(), **drive)
     conversions(survey)
     hour_bag(survey, "hour_bag_of_scans", with_samples=False)
     hour_bag(survey, "hour_bag_of_samples", with_samples=True)
     hour_bag(simulate_survey(open_room(30, 20, 40), **drive), "busy_hour_bag_of_scans", with_samples=False)
+    wide_table(real_folder("uji") / "train.csv")
+    real_tf(real_folder("tb3_bag"))
 
 
 if __name__ == "__main__":

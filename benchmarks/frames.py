@@ -1,13 +1,11 @@
 """False alarms and misses of the frame check, on runs without SLAM maps unless a line says "walls"."""
 
-import os
-import sys
 import time
 from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
+from _shared import real_folder
 
 from indoor_rem.core import Pose, Survey
 from indoor_rem.locating.frames import unmatched_runs
@@ -73,7 +71,7 @@ def simulated(sites, walls=False, **settings):
 
 
 def real(name, part):
-    return load(Path(os.environ["INDOOR_REM_DATA"], name, f"{part}.csv"))
+    return load(real_folder(name) / f"{part}.csv")
 
 
 def as_one_run(survey, name):
@@ -95,9 +93,6 @@ def main():
     score(
         "simulated_one_ap", simulated(open_room(*size, 1) for size in ((12, 9), (18, 7), (10, 10), (25, 6)))
     )
-    if not os.environ.get("INDOOR_REM_DATA"):
-        print("INDOOR_REM_DATA is not set: skipping the real sets", file=sys.stderr)
-        return
     for name in STATIC_SETS:
         both = Survey.concatenate([as_one_run(real(name, part), part) for part in ("train", "test")])
         print(f"frames.{name}.own_runs_left_out {len(unmatched_runs(both))}")

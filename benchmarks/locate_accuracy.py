@@ -1,10 +1,12 @@
 """The error and the honesty of track and snapshot on the real sets, averaged over three seeds."""
 
+from dataclasses import replace
+
 from _locating import DRIVEN_SETS, STATIC_SETS, averaged, score
-from _papers import real_trial, show
-from support.locating import without_odometry
+from _shared import real_trial, show
 
 from indoor_rem.locating.methods import make_localizer
+from support.locating import without_odometry
 
 ROOMS = ["sadowski_1", "sadowski_2", "sadowski_3"]
 SEEDS = range(3)
@@ -20,7 +22,7 @@ def main():
     for name in DRIVEN_SETS + STATIC_SETS + ROOMS:
         trial = real_trial(name)
         if name not in ROOMS:
-            trial = trial._replace(ap_positions={})
+            trial = replace(trial, ap_positions={})
         observations = trial.test.observations()
         if name in DRIVEN_SETS:
             show(f"locate.{name}.track", measure(trial, "track"))

@@ -2,10 +2,10 @@
 
 import numpy as np
 from _locating import DRIVEN_SETS, STATIC_SETS, drives_until_sure, score
-from _papers import real_trial, show
-from support import locating as trouble
+from _shared import real_trial, show
 
 from indoor_rem.locating.methods import make_localizer
+from support import locating as trouble
 
 LOW_DB, REPLACED = 8.0, 0.2
 SETTLE, RECOVER, BACK_M, CARRIES = 25, 15, 2.0, 30  # scans before, scans after, the goal, and trials

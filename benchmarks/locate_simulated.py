@@ -2,13 +2,13 @@
 
 import numpy as np
 from _locating import averaged, drives_until_sure, score
-from _papers import show
-from support.locating import without_odometry
+from _shared import show
 
 from indoor_rem.evaluation.metrics import map_error
 from indoor_rem.locating.methods import make_localizer
 from indoor_rem.sim.sites import office, open_room
 from indoor_rem.sim.surveys import simulate_survey
+from support.locating import without_odometry
 
 DRIVES, DRIVE_S = (1, 2, 3), 240.0
 SPACING_M = 0.7  # of the test drives' lanes, so that they do not retrace the survey

@@ -4,7 +4,7 @@ import math
 import time
 
 import numpy as np
-from _papers import real_trial, show
+from _shared import real_trial, show
 from scipy.spatial import cKDTree
 from sklearn.ensemble import ExtraTreesRegressor
 from threadpoolctl import threadpool_limits

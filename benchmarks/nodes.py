@@ -8,8 +8,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
-from _papers import real_trial, show
-from _processes import TESTS, cpu_seconds, peak_mb
+from _processes import cpu_seconds, peak_mb
+from _shared import TESTS, real_trial, show
 from diagnostic_msgs.msg import DiagnosticArray
 from map_speed import FLOOR
 from nav_msgs.msg import OccupancyGrid

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from _papers import real_trial, show
+from _shared import real_trial, show
 
 from indoor_rem.evaluation.abc_experiments import rival_jobs, searched
 from indoor_rem.evaluation.jobs import run

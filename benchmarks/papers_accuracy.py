@@ -5,7 +5,7 @@ Name sets as arguments to run only those; uji is run only when named.
 
 import sys
 
-from _papers import real_trial, show
+from _shared import real_trial, show
 
 from indoor_rem.evaluation.comparison import measure_method
 from indoor_rem.evaluation.jobs import Trial

@@ -6,7 +6,7 @@ import sys
 import time
 
 import numpy as np
-from _papers import real_trial, show
+from _shared import real_trial, show
 
 from indoor_rem.evaluation.jags import posterior_mean
 from indoor_rem.locating.papers.bayes import Bayes

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from _shared import real_folder
 
 from indoor_rem.mapping.radio_map import RadioMap
 from indoor_rem.report.views import make_views
@@ -92,11 +93,8 @@ def main(folder):
         names = apart.submit(simulate, folder).result()
     for name in names:
         measure(name, folder / f"{name}.csv", folder)
-    if not os.environ.get("INDOOR_REM_DATA"):
-        print("INDOOR_REM_DATA is not set: skipping the real sets", file=sys.stderr)
-        return
     for name in ("nycu_tb3", "tokyo_b3", "uji"):
-        measure(name, Path(os.environ["INDOOR_REM_DATA"], name, "train.csv"), folder)
+        measure(name, real_folder(name) / "train.csv", folder)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from _processes import cpu_seconds
+from _shared import show
 
 from indoor_rem.sim.sites import office, open_room
 from indoor_rem.sim.surveys import simulate_survey
@@ -15,7 +16,7 @@ from indoor_rem.sim.surveys import simulate_survey
 def library(name, site, seconds, stream):
     started = time.process_time()
     simulate_survey(site, seconds=seconds, stream=stream)
-    print(f"simulation.{name}.times_real_time {seconds / (time.process_time() - started):.0f}")
+    show(f"simulation.{name}", {"times_real_time": seconds / (time.process_time() - started)})
 
 
 def node(tf_rate):
@@ -33,7 +34,7 @@ def node(tf_rate):
             (start, cpu_before), (end, cpu_after) = cpu_at(10), cpu_at(300)
         finally:
             ros.close()
-    print(f"simulation.node_tf_{tf_rate:g}_hz.times_real_time {(end - start) / (cpu_after - cpu_before):.0f}")
+    show(f"simulation.node_tf_{tf_rate:g}_hz", {"times_real_time": (end - start) / (cpu_after - cpu_before)})
 
 
 library("office", office(), 14_000, "sampler")

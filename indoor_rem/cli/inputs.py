@@ -29,12 +29,18 @@ APS_FILE = f"{__name__}.aps_file"
 class Inputs:
     loader: "Loader"
     plan_files: dict[int | None, Path]
+    trust_frames: bool
 
     def survey(self, *paths: Path) -> Survey:
         """The chosen samples, without the runs whose frame does not match the others."""
-        from indoor_rem.locating.frames import without_unmatched_runs
+        return self.checked(*paths)[0]
 
-        return without_unmatched_runs(self.recorded(*paths))
+    def checked(self, *paths: Path) -> tuple[Survey, list[str]]:
+        """The same, and why each run was left out."""
+        from indoor_rem.locating.frames import leave_out_unmatched_runs
+
+        recorded = self.recorded(*paths)
+        return (recorded, []) if self.trust_frames else leave_out_unmatched_runs(recorded)
 
     def recorded(self, *paths: Path) -> Survey:
         """The chosen samples, whatever their frames."""
@@ -116,6 +122,7 @@ def _plan_files(
 OPTIONS = [
     click.option("--run", "runs", multiple=True, metavar="NAME", help="Use only this run. Repeatable."),
     click.option("--without-run", "without_runs", multiple=True, metavar="NAME", help="Leave this run out."),
+    click.option("--trust-frames", is_flag=True, help="Also use the runs whose frame seems not to match."),
     click.option(
         "--since", metavar="TIME", callback=_moment, help="From this ISO date and time (UTC), or stamp."
     ),
@@ -176,7 +183,7 @@ def survey_options(command: Callable) -> Callable:
         pairing = PairingSettings(*taken("map_frame", "odom_frame", "base_frame", "max_gap_s"))
         bags = BagSettings(pairing, *taken("scan_topic", "pose_topic", "poses_from"))
         loader = Loader(given.pop("columns"), selection, given.pop("trajectory"), bags)
-        inputs = Inputs(loader, given.pop("plan_files"))
+        inputs = Inputs(loader, *taken("plan_files", "trust_frames"))
         if output := given.get("output"):
             aps = click.get_current_context().meta.get(APS_FILE)
             refuse_to_overwrite(output, filter(None, [aps, loader.trajectory, *inputs.plan_files.values()]))

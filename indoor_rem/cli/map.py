@@ -35,7 +35,6 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
     metavar="METRES",
     help="To state in the report, in place of the height that the poses give.",
 )
-@click.option("--trust-frames", is_flag=True, help="Also map the runs whose frame seems not to match.")
 @click.option("--all-names", is_flag=True, help="Show the names of the other networks too.")
 @survey_options
 @seed_option
@@ -44,17 +43,14 @@ def command(
     output: Path,
     band: str | None,
     ap_positions: Path | None,
-    trust_frames: bool,
     inputs: Inputs,
     **options: Any,
 ) -> None:
     """Write report.html, heatmaps, grids and a Nav2 keepout mask."""
-    from indoor_rem.locating.frames import leave_out_unmatched_runs
     from indoor_rem.report.export import export
     from indoor_rem.survey.tables import read_access_points
 
-    recorded = inputs.recorded(*paths)
-    survey, left_out = (recorded, []) if trust_frames else leave_out_unmatched_runs(recorded)
+    survey, left_out = inputs.checked(*paths)
     page = export(
         survey,
         output,

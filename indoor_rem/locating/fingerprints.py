@@ -24,6 +24,9 @@ TOUCHED_M, TOUCHED_STALENESS = 2.0, 100.0  # places this near a new sample go to
 class Fingerprints:
     """Tables over [AP, place]; `rows` gives each BSSID's row, which never changes."""
 
+    _table: np.ndarray
+    _staleness: np.ndarray
+
     def __init__(
         self,
         survey: Survey,

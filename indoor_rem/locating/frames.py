@@ -40,10 +40,6 @@ def unmatched_runs(survey: Survey) -> dict[Key, str]:
     return gate.left_out
 
 
-def without_unmatched_runs(survey: Survey) -> Survey:
-    return leave_out_unmatched_runs(survey)[0]
-
-
 def leave_out_unmatched_runs(survey: Survey) -> tuple[Survey, list[str]]:
     """The survey without those runs, and the reasons, which are logged too."""
     left_out = unmatched_runs(survey)

@@ -73,7 +73,7 @@ def fit_levels(
     offset_variance: float = RECEIVER_VARIANCE,
     places: np.ndarray | None = None,
 ) -> Fit:
-    """Of the levels that were heard. At every place, or at `places`: one row for all the readings, or a row for each.
+    """Of the levels that were heard, at every place or at `places`, as `Fingerprints.levels` takes them.
 
     `weights` says what each of the fingerprints' APs counts for. The receiver's offset is believed to be
     `offset`, and is fitted anew at each place.
@@ -95,9 +95,8 @@ def fit_levels(
     residual *= residual  # the power (DEGREES + 1) / 2
     density *= sharpness
     density /= residual
-    density += (STRAY * SCALE / PEAK * np.exp(np.minimum(FAINT_DBM - evidence.dbm, 0) / STRAY_FALL_DB))[
-        :, None
-    ]
+    stray = STRAY * SCALE / PEAK * np.exp(np.minimum(FAINT_DBM - evidence.dbm, 0) / STRAY_FALL_DB)
+    density += stray[:, None]
     total = own @ np.log(density, out=density) - shift**2 / (2 * variance)
     return Fit(total.astype(float), shift)
 

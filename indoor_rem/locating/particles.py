@@ -51,7 +51,7 @@ class Particles:
             floor,
             offset.astype(float),
             drift=rng.normal(0, DRIFT_STD, count),
-            pace=np.exp(rng.uniform(*np.log(PACES), count)),
+            pace=_any_paces(count, rng),
             velocity=rng.normal(0, math.sqrt(0.5), (count, 2)),
             astray=np.full(count, RETURN_M / (LEAVE_M + RETURN_M)),
             log_weight=np.zeros(count),
@@ -112,7 +112,7 @@ class Particles:
         noise = rng.standard_normal((4, len(self)))
         self.pace = np.clip(self.pace * np.exp(noise[0] * PACE_NOISE * math.sqrt(seconds)), *PACES)
         starts = rng.random(len(self)) < -math.expm1(-seconds / NEW_PACE_S)
-        self.pace[starts] = np.exp(rng.uniform(*np.log(PACES), starts.sum()))
+        self.pace[starts] = _any_paces(starts.sum(), rng)
         turns = rng.random(len(self)) < -np.expm1(-seconds * self.pace / SHARP_TURN_M)
         kept = math.exp(-seconds / STRAIGHT_S)
         before = self.coasted(seconds)
@@ -141,3 +141,8 @@ class Particles:
             # Odometry that jitters while the robot is parked must not add up to a certainty.
             self.log_weight[blocked.any(axis=0)] += math.log(IN_WALL) * min(metres / WALL_STEP_M, 1.0)
         self.xy = xy
+
+
+def _any_paces(count: int, rng: Generator) -> np.ndarray:
+    slowest, fastest = np.log(PACES)
+    return np.exp(rng.uniform(slowest, fastest, count))

@@ -8,7 +8,7 @@ from indoor_rem.core.grid import overlay
 
 class Plans:
     def __init__(self, given: Mapping[int, FloorPlan]) -> None:
-        self.given = dict(given)
+        self._given = dict(given)
         self._driven: set[tuple[str, int]] = set()  # runs and floors
         self._slam_maps: dict[tuple[str, int], FloorPlan] = {}
         self._overlays: dict[int, FloorPlan | None] = {}
@@ -24,8 +24,8 @@ class Plans:
 
     def of(self, floor: int) -> FloorPlan | None:
         """The given plan, or else the SLAM maps of the runs that drove the floor, as one."""
-        if floor in self.given:
-            return self.given[floor]
+        if floor in self._given:
+            return self._given[floor]
         if floor not in self._overlays:
             plans = [plan for key, plan in self._slam_maps.items() if key[1] == floor and key in self._driven]
             self._overlays[floor] = overlay(plans) if plans else None

@@ -71,10 +71,6 @@ class RadioMap:
                 self._fields[floor].forget_trends()
                 canvas.clear()
 
-    def set_floor_plan(self, floor: int, plan: FloorPlan) -> None:
-        """Keep the floor's layers inside the plan's known space."""
-        self._plans.given[floor] = plan
-
     @property
     def floors(self) -> list[int]:
         return sorted(self._fields)

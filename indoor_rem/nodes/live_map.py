@@ -3,8 +3,6 @@
 from collections import Counter
 from pathlib import Path
 
-from indoor_rem.core import FloorPlan
-from indoor_rem.core.grid import overlay
 from indoor_rem.mapping.radio_map import RadioMap
 from indoor_rem.nodes.survey_feed import SurveyFeed
 from indoor_rem.survey.survey_file import SurveyReader
@@ -16,7 +14,6 @@ class LiveMap:
         self.feed = SurveyFeed(SurveyReader(path))
         self.latest_floor = 0
         self.mapped = 0
-        self._plans: dict[int, dict[str, FloorPlan]] = {}  # by floor and run
         self._counts: Counter[tuple[str, str]] = Counter()
         self._last_seq: dict[tuple[str, str], int] = {}
 
@@ -32,14 +29,10 @@ class LiveMap:
             self._counts[receiver, run] += 1
             self._last_seq[receiver, run] = max(seq, self._last_seq.get((receiver, run), 0))
         admitted = self.feed.admit(new)
+        self.radio_map.add(admitted)
         if len(admitted):
-            self.radio_map.add(admitted)
             self.latest_floor = int(admitted.samples["floor"][-1])
             self.mapped += len(admitted)
-        for (run, floor), plan in admitted.slam_maps.items():
-            self._plans.setdefault(floor, {})[run] = plan
-        for floor in {floor for _, floor in admitted.slam_maps}:
-            self.radio_map.set_floor_plan(floor, overlay(list(self._plans[floor].values())))
         return bool(len(admitted) or admitted.slam_maps)
 
     def close(self) -> None:

@@ -7,7 +7,7 @@ import pytest
 from indoor_rem.core import FloorPlan, Pose, Survey
 from indoor_rem.core.grid import FREE, OCCUPIED, UNKNOWN
 from indoor_rem.locating import frames
-from indoor_rem.locating.frames import FrameGate, unmatched_runs, without_unmatched_runs
+from indoor_rem.locating.frames import FrameGate, leave_out_unmatched_runs, unmatched_runs
 from indoor_rem.poses.reanchor import align
 from indoor_rem.sim.sites import office, two_floor_lab
 from indoor_rem.sim.surveys import simulate_survey
@@ -113,7 +113,7 @@ def test_a_receiver_that_reads_8_db_low_passes_but_not_when_turned(stream):
 def test_floors_are_judged_apart_and_only_the_stray_run_is_left_out(caplog):
     upstairs = align(bare(drive(3)), MOVES[3])
     upstairs.samples["floor"] = 1
-    kept = without_unmatched_runs(
+    kept, _ = leave_out_unmatched_runs(
         Survey.concatenate([drive(1), align(drive(2), MOVES[3]), upstairs, drive(4)])
     )
     assert list(dict.fromkeys(kept.samples["run"])) == ["run1", "run3", "run4"]
@@ -123,7 +123,7 @@ def test_floors_are_judged_apart_and_only_the_stray_run_is_left_out(caplog):
 
 def test_a_single_run_is_neither_examined_nor_copied(monkeypatch):
     monkeypatch.setattr(frames, "FrameGate", None)
-    assert without_unmatched_runs(drive(1)) is drive(1)
+    assert leave_out_unmatched_runs(drive(1))[0] is drive(1)
 
 
 @pytest.mark.parametrize("evidence", [bare, lambda survey: survey], ids=["radio", "walls"])

@@ -85,17 +85,18 @@ def test_ground_far_from_every_sample_is_not_surveyed():
     assert at(coverage.serving, 5, 5) == -1
 
 
-@pytest.mark.parametrize("is_slam_map", [True, False])
-def test_layers_stay_inside_the_newest_floor_plan(is_slam_map):
+def test_layers_stay_inside_the_newest_slam_map():
     radio_map = RadioMap(survey_of(ROOM, steady(-50)))
     for known_m in (2, 5, 3):
-        plan = plan_of(0, known_m)
-        if is_slam_map:
-            radio_map.add(Survey(slam_maps={("", 0): plan}))
-        else:
-            radio_map.set_floor_plan(0, plan)
+        radio_map.add(Survey(slam_maps={("", 0): plan_of(0, known_m)}))
         for layer in (radio_map.coverage().strongest, radio_map.ap_layer("a")):
             assert np.isfinite(layer.values).sum() == known_m * 10 * 40
+
+
+def test_a_given_plan_outranks_the_slam_map():
+    survey = replace(survey_of(ROOM, steady(-50)), slam_maps={("", 0): plan_of(0, 5)})
+    strongest = RadioMap(survey, floor_plans={0: plan_of(0, 2)}).coverage().strongest
+    assert np.isfinite(strongest.values).sum() == 2 * 10 * 40
 
 
 def test_a_later_runs_slam_map_adds_to_the_earlier_ones():
@@ -131,7 +132,7 @@ def test_a_rarely_heard_aps_layer_follows_new_ground_and_plans():
     radio_map.add(survey_of([(41, 2)], lambda x, y: []))
     layer = radio_map.ap_layer("a")
     assert [at(layer, x, 2) for x in (0, 20, 42.5)] == pytest.approx([-50, SILENT_DBM, SILENT_DBM], abs=1)
-    radio_map.set_floor_plan(0, plan_of(0, 6))
+    radio_map.add(Survey(slam_maps={("", 0): plan_of(0, 6)}))
     assert np.isnan(at(radio_map.ap_layer("a"), 20, 2))
 
 

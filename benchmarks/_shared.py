@@ -1,4 +1,4 @@
-"""What the benchmarks of the papers' methods share."""
+"""What the benchmarks share."""
 
 import os
 import sys
@@ -8,13 +8,21 @@ from indoor_rem.evaluation.jobs import Trial
 from indoor_rem.survey.load import load
 from indoor_rem.survey.tables import read_access_points
 
+TESTS = Path(__file__).parents[1] / "test"
+sys.path.insert(0, str(TESTS))  # for `support`, which starts nodes and puts drives through trouble
+
+
+def real_folder(name):
+    """Ends the benchmark if there are no real sets, so they come last in each."""
+    if not os.environ.get("INDOOR_REM_DATA"):
+        print("INDOOR_REM_DATA is not set: skipping the real sets", file=sys.stderr)
+        sys.exit()
+    return Path(os.environ["INDOOR_REM_DATA"], name)
+
 
 def real_trial(name, train="train.csv"):
-    """A real set with its known AP positions. Ends the benchmark if there are no real sets."""
-    if not os.environ.get("INDOOR_REM_DATA"):
-        print(f"INDOOR_REM_DATA is not set: skipping {name} and the other real sets", file=sys.stderr)
-        sys.exit()
-    folder = Path(os.environ["INDOOR_REM_DATA"], name)
+    """A real set with its known AP positions."""
+    folder = real_folder(name)
     aps = read_access_points(folder / "aps.csv") if (folder / "aps.csv").exists() else {}
     return Trial(load(folder / train), load(folder / "test.csv"), ap_positions=aps)
 
