@@ -68,6 +68,8 @@ class Fingerprints:
         slam_maps = {floor: plan for (_, floor), plan in survey.slam_maps.items()}
         self._floor_plans.update({f: plan for f, plan in slam_maps.items() if f not in self._fixed_floors})
         if not len(survey):
+            if slam_maps:
+                self.ground.grow(self._surveyed())  # no new places, but other walls among them
             return
         self._map.add(survey)
         self._list_aps()

@@ -32,6 +32,7 @@ HASTE = 2.0  # further trust at 1 m/s or more without odometry
 MAX_FRESH = 0.9  # of the belief: the old track may yet prove right
 
 BLUR_M = 0.2  # the map's own error, which all the particles share
+GUESSED_MOTION = 1.15  # widens the uncertainty: without odometry, the motion model errs too
 DEAF_BLUR = 0.02  # m² a second, while no known AP is heard
 DEAF_S = 0.5  # a scan of a few empty channels, between others, is no cause for doubt
 KNOWN_YAW = 0.5  # rad of std, above which no heading is given
@@ -175,7 +176,8 @@ class Track(Snapshot):
     def _estimate(self, particles: Particles, known_aps: int, odom: Pose | None) -> Estimate:
         ground, weights = self._prints.ground, particles.weights
         blur = math.sqrt(max(BLUR_M, ground.spacing / 2) ** 2 + DEAF_BLUR * self._deaf_s)
-        widening = 1 / self._credibility if odom is None else 1.0  # odometry bridges scans that fit badly
+        # Odometry bridges scans that fit badly.
+        widening = GUESSED_MOTION / self._credibility if odom is None else 1.0
         estimate = summarize(particles.xy, particles.floor, weights, ground, blur, widening, known_aps)
         yaw, yaw_std = particles.heading()
         has_heading = odom is not None and odom.yaw is not None
