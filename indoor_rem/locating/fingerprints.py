@@ -7,6 +7,7 @@ import numpy as np
 from indoor_rem.core import AccessPoint, FloorPlan, RemError, Survey
 from indoor_rem.core.grid import SILENT_DBM
 from indoor_rem.locating.ground import USUAL_PLACES, Ground
+from indoor_rem.locating.redundancy import Redundancy
 from indoor_rem.mapping.arrays import with_room
 from indoor_rem.mapping.radio_map import RadioMap
 
@@ -46,6 +47,8 @@ class Fingerprints:
         if not self.rows:
             raise RemError("the survey has heard no AP, so there is nothing to locate by")
         self._lay_out()
+        self.redundancy = Redundancy()
+        self._note_errors(survey)
 
     def levels(self, rows: np.ndarray, places: np.ndarray | None = None) -> list[np.ndarray]:
         """The dBm, 1 / std and chance of being heard of those APs, at every place or at `places`.
@@ -77,7 +80,12 @@ class Fingerprints:
         ground.grow(self._surveyed())
         if len(ground) > self._table.shape[2] or len(ground) > ROOM_TO_GROW * self._most_places():
             self._lay_out()
-            return
+        else:
+            self._refresh(survey)
+        self._note_errors(survey)
+
+    def _refresh(self, survey: Survey) -> None:
+        ground = self.ground
         self._table = with_room(self._table, len(self.rows), NEVER_HEARD)
         new = len(ground) - len(self._staleness)
         self._staleness = np.append(self._staleness + 1, np.full(new, np.inf))
@@ -86,6 +94,16 @@ class Fingerprints:
         self._staleness[touched] += TOUCHED_STALENESS
         count = new + REFRESH_PLACES + REFRESH_PLACES_A_SAMPLE * len(survey)
         self._predict(np.argsort(-self._staleness, kind="stable")[:count])
+
+    def _note_errors(self, survey: Survey) -> None:
+        readings = survey.readings
+        rows = np.array([self.rows.get(bssid, -1) for bssid in readings["bssid"]], int)
+        xy = np.column_stack([readings["x"], readings["y"]])
+        usable = (rows >= 0) & np.isfinite(xy.sum(axis=1) + readings["rssi_dbm"])
+        rows, samples = rows[usable], readings["sample"][usable]
+        places = self.ground.nearest(xy[usable], survey.samples["floor"][samples])
+        dbm, sharpness, _ = (layer[:, 0] for layer in self.levels(rows, places[:, None]))
+        self.redundancy.add(len(self.rows), rows, samples, readings["rssi_dbm"][usable] - dbm, 1 / sharpness)
 
     def _list_aps(self) -> None:
         aps = self._map.aps

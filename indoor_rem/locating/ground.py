@@ -64,6 +64,10 @@ class Ground:
         """To the surveyed ground; infinite beyond `limit`."""
         return self._surveyed.query(_stacked(xy, floors), distance_upper_bound=limit)[0]
 
+    def covers(self, xy: np.ndarray, floors: np.ndarray) -> np.ndarray:
+        """Whether there are places that far beside the surveyed ground."""
+        return np.isfinite(self.distance(xy, floors, self._margin))
+
     def on_route(self, xy: np.ndarray, floors: np.ndarray) -> np.ndarray:
         """1 on the surveyed ground, falling to 0 a few lanes beside it."""
         return np.exp(-0.5 * (self.distance(xy, floors, 5 * self.lane) / self.lane) ** 2)
@@ -84,9 +88,10 @@ class Ground:
         gaps = self._surveyed.query(points[:: len(points) // 500 + 1], k=[3])[0]
         gaps = gaps[gaps < STOREY]
         self.lane = max(LANE_M, float(np.median(gaps)) / 2 if len(gaps) else 0.0)
+        self._margin = max(MARGIN_M, 2.5 * self.lane)
 
     def _lattice_near(self, points: np.ndarray) -> np.ndarray:
-        reach = round(max(MARGIN_M, 2.5 * self.lane) / self.spacing)
+        reach = round(self._margin / self.spacing)
         steps = np.mgrid[-reach : reach + 1, -reach : reach + 1, :1].reshape(3, -1).T
         steps = steps[np.hypot(steps[:, 0], steps[:, 1]) <= reach + 0.5]
         centres = _distinct(self._node_at(points))[0]
@@ -114,7 +119,8 @@ def _distinct(nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """np.unique over rows, with the inverse, and ten times quicker."""
     order = np.lexsort(nodes.T)
     ordered = nodes[order]
-    is_first = np.r_[True, (ordered[1:] != ordered[:-1]).any(axis=1)]
+    is_first = np.ones(len(nodes), bool)
+    is_first[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
     inverse = np.empty(len(nodes), int)
     inverse[order] = np.cumsum(is_first) - 1
     return ordered[is_first], inverse

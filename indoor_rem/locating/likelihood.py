@@ -14,6 +14,7 @@ PEAK = 0.385  # that distribution's density at 0
 STRAY = 1e-4  # density, per dB, of a faint reading that the map does not explain
 FAINT_DBM, STRAY_FALL_DB = -85.0, 10.0  # louder strays are rarer, by e for each of these
 SHARED_ERROR = 0.07  # correlation between the errors of any two APs: BSSIDs share radios, and radios walls
+LOUD_DB = 65.0  # a reading this much louder counts e times as much: far from its AP, a level says less
 RECEIVER_VARIANCE = 25.0  # dB², of the offset between one receiver and another
 SCAN_VARIANCE = 1.0  # dB², of all of one scan's levels together
 USUAL_MISFIT = 0.6  # the mean squared residual, in stds, at the place that a scan fits best
@@ -26,6 +27,7 @@ class Evidence(NamedTuple):
     rows: np.ndarray  # of the known APs that were heard
     dbm: np.ndarray
     ages: np.ndarray
+    emphasis: np.ndarray  # what each reading counts for beside the others; 1 on average
     silent: np.ndarray  # for every row: was it listened for, and not heard?
 
     @classmethod
@@ -41,7 +43,9 @@ class Evidence(NamedTuple):
             silent = np.isin(prints.frequencies, scan.listened)
         silent[rows] = False
         dbm = np.array([reading.rssi_dbm for reading in known], np.float32)
-        return cls(rows, dbm, np.array([reading.age_s for reading in known]), silent)
+        emphasis = prints.redundancy.shares(rows) * np.exp(dbm / LOUD_DB)
+        emphasis /= emphasis.mean() if known else 1.0
+        return cls(rows, dbm, np.array([reading.age_s for reading in known]), emphasis, silent)
 
 
 class Fit(NamedTuple):
@@ -78,7 +82,7 @@ def fit_levels(
     `weights` says what each of the fingerprints' APs counts for. The receiver's offset is believed to be
     `offset`, and is fitted anew at each place.
     """
-    own = weights[evidence.rows].astype(np.float32)
+    own = (weights[evidence.rows] * evidence.emphasis).astype(np.float32)
     # These arrays are (readings, places), and most of a scan's cost: hence the arithmetic in place.
     residual, sharpness, density = prints.levels(evidence.rows, places)
     np.subtract(evidence.dbm[:, None], residual, out=residual)

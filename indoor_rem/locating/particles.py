@@ -121,7 +121,12 @@ class Particles:
         self.yaw = wrap_angle(self.yaw + noise[3] * BLIND_TURN_RATE * seconds)
         metres = seconds * float(self.weights @ self.pace)
         share = rng.random((len(self), 1))
-        self._go(before * share + self.coasted(seconds) * (1 - share), metres, ground)
+        goal = before * share + self.coasted(seconds) * (1 - share)
+        # Beyond the map's places, no scan could tell a good guess at the motion from a bad one.
+        leaves = ~ground.covers(goal, self.floor)
+        leaves[leaves] = ground.covers(self.xy[leaves], self.floor[leaves])
+        goal[leaves], self.velocity[leaves] = self.xy[leaves], 0.0
+        self._go(goal, metres, ground)
         return metres
 
     def _go(self, xy: np.ndarray, metres: float, ground: Ground) -> None:
