@@ -38,7 +38,7 @@ DEAF_S = 0.5  # a scan of a few empty channels, between others, is no cause for 
 KNOWN_YAW = 0.5  # rad of std, above which no heading is given
 
 # AMCL does not recover from a wrong pose, so it gets one only when all of these hold.
-SURE_FLOOR, SURE_RADIUS_M, SURE_YAW, SURE_DRIVE_M = 0.99, 1.5, 0.14, 3.0
+SURE_FLOOR, SURE_RADIUS_M, SURE_YAW, SURE_DRIVE_M = 0.99, 1.5, 0.17, 3.0
 
 
 class Track(Snapshot):

@@ -11,6 +11,7 @@ from indoor_rem.poses.trajectory import Trajectory
 
 DISTINCT_S = 1e-4  # one robot cannot be in two places at one stamp, so equal stamps are moved this far apart
 BETWEEN_RUNS_S = 10.0
+CLOCK_JUMP_S = 3600.0
 MAP, ODOM, BASE = "map", "odom", "base_footprint"
 
 
@@ -64,8 +65,9 @@ def _timed(samples: list[Sample], after: float) -> list[Sample]:
         else:
             oldest = max((reading.age_s for reading in scan.readings), default=0.0)
             overlap = last - (scan.stamp + shift - (0.0 if timed else oldest))
-            if overlap > (1.0 if timed else 0.0):
-                shift += overlap + oldest + BETWEEN_RUNS_S
+            # A clock that was set right again must not take its shift along, decades into the future.
+            if overlap > (1.0 if timed else 0.0) or (shift and overlap < -CLOCK_JUMP_S):
+                shift = max(shift + overlap + oldest + BETWEEN_RUNS_S, 0.0)
             stamp = max(scan.stamp + shift, last + DISTINCT_S)
         timed.append(sample._replace(scan=scan._replace(stamp=stamp)))
         last = stamp

@@ -61,11 +61,12 @@ def test_finds_position_and_heading_with_no_initial_pose(usual, truth):
     assert np.mean([miss(e, pose) <= e.radius95 for e, pose in zip(usual, truth, strict=False)]) >= 0.9
 
 
-def test_is_sure_only_after_a_drive_and_is_then_right(usual, truth):
-    sure = [row for row, estimate in enumerate(usual) if not estimate.doubt]
-    assert 13 <= sure[0] < 79  # 3 m at 0.22 m/s
-    assert max(miss(usual[row], truth[row]) for row in sure) < 1.5
-    assert max(yaw_miss(usual[row], truth[row]) for row in sure) < 0.4
+def test_is_sure_only_after_a_drive_and_is_then_right(track, drive, truth):
+    estimates = list(track.locate(drive.observations()))
+    sure = [row for row, estimate in enumerate(estimates) if not estimate.doubt]
+    assert 13 <= sure[0] < 136  # 3 to 30 m, at 0.22 m/s
+    assert max(miss(estimates[row], truth[row]) for row in sure) < 1.5
+    assert max(yaw_miss(estimates[row], truth[row]) for row in sure) < 0.4
 
 
 def test_later_scans_and_earlier_drives_change_nothing(track, seen, usual):

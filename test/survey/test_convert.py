@@ -81,6 +81,13 @@ def test_any_survey_comes_back_exactly(name, samples, moved):
     assert_same(back.original, original)
 
 
+def test_a_robot_that_booted_in_1970_converts_to_a_bag(saved):
+    second_day = drive("day2", start=START + 86_400)
+    second_day.samples["stamp"][:2] = 40.0, 41.0
+    survey = Survey.concatenate([drive(), second_day])
+    assert_same(load(saved(survey, "out.mcap")), survey)
+
+
 def test_a_chain_through_every_form_loses_nothing(saved, tmp_path, cli):
     survey = Survey.concatenate([drive(), replace(drive("day2", start=START + 86_400), slam_maps={})])
     path = saved(survey, "first.rem")
