@@ -1,10 +1,11 @@
-"""The error and the honesty of track and snapshot on the real sets, averaged over three seeds."""
+"""The error and the honesty of track and snapshot on the real sets, beside the peers; averaged over three seeds."""
 
 from dataclasses import replace
 
 from _locating import DRIVEN_SETS, STATIC_SETS, averaged, score
 from _shared import real_trial, show
 
+from indoor_rem.evaluation.peers import PEERS
 from indoor_rem.locating.methods import make_localizer
 from support.locating import without_odometry
 
@@ -29,6 +30,8 @@ def main():
         if observations[0].odom:
             show(f"locate.{name}.track_no_odom", measure(trial, "track", without_odometry(observations)))
         figures = measure(trial, "snapshot")
+        for peer, build in PEERS.items():
+            figures[f"{peer}_mean_m"] = trial.score(build(trial.train).fixes(observations))["mean_m"]
         show(f"locate.{name}.snapshot", figures)
         rooms += [figures] * (name in ROOMS)
     show("locate.sadowski.snapshot", averaged(rooms))
