@@ -3,6 +3,7 @@ PYTHON ?= python3
 VENV := .venv$(if $(ROS_DISTRO),-$(ROS_DISTRO))
 BIN := $(VENV)/bin
 PYTEST = tools/isolated $(BIN)/python -m pytest
+IN_PARALLEL = -n 2 --dist loadfile
 export OMP_NUM_THREADS = 1
 export OPENBLAS_NUM_THREADS = 1
 
@@ -15,7 +16,7 @@ test: $(VENV)/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(PYTEST)
+	$(PYTEST) $(IN_PARALLEL)
 
 test-faults: $(VENV)/ready
 	$(PYTEST) -m faults
@@ -29,7 +30,7 @@ test-gazebo:
 	tools/isolated .venv-gazebo/bin/python -m pytest -m gazebo test/gazebo
 
 test-oldest: .venv-oldest/ready
-	tools/isolated .venv-oldest/bin/python -m pytest
+	tools/isolated .venv-oldest/bin/python -m pytest $(IN_PARALLEL)
 
 bench: $(VENV)/ready
 	@set -e; for script in benchmarks/[a-z]*.py; do tools/isolated $(BIN)/python $$script; done

@@ -42,7 +42,10 @@ setup(
         "tqdm>=4.57",
         "zstandard>=0.17",
     ],
-    extras_require={"test": ["hypothesis", "pytest"], "dev": ["mypy", "ruff", "types-PyYAML"]},
+    extras_require={
+        "test": ["hypothesis", "pytest", "pytest-xdist"],
+        "dev": ["mypy", "ruff", "types-PyYAML"],
+    },
     entry_points={
         "console_scripts": [
             "indoor-rem = indoor_rem.cli.main:main",

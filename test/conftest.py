@@ -12,6 +12,11 @@ from indoor_rem.cli.main import main
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+# Parallel workers share one network, so each one's nodes get a DDS domain of their own.
+if worker := os.environ.get("PYTEST_XDIST_WORKER"):
+    domain = int(os.environ.get("ROS_DOMAIN_ID", 0)) + int(worker.removeprefix("gw"))
+    os.environ["ROS_DOMAIN_ID"] = str(domain)
+
 HAS_ROS = importlib.util.find_spec("rclpy") is not None
 NO_ROS = "NO ROS 2 HERE, SO THE NODES ARE NOT TESTED: source a ROS 2, or run `make test` on x86-64 Linux"
 ROS_TESTS = Path(__file__).with_name("nodes")
