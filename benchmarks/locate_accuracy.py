@@ -1,4 +1,4 @@
-"""The error and the honesty of track and snapshot on the real sets, beside the peers; averaged over three seeds."""
+"""The error and the honesty of track and snapshot on the real sets, over three seeds, beside the peers."""
 
 from dataclasses import replace
 
