@@ -14,7 +14,7 @@ from indoor_rem.nodes.inbox import DEEP
 from indoor_rem.poses.timeline import BASE, MAP, ODOM, Moment, timeline
 
 LONGEST_PAUSE_S = 5.0  # days between two runs are not waited out
-DISCOVERY_S = 2.0  # once one node is there, the others are given this long
+DISCOVERY_S = 4.0  # after the last subscriber was found; one that was missed announces itself again in 3 s
 PATIENCE_S = 30.0
 
 
@@ -38,25 +38,33 @@ class Replayer(RemNode):
         self.next = next(self.moments, None)
         self.floor: int | None = None
         self.started = time.monotonic()
+        self.subscribers, self.found_at = 0, self.started
         self.due: float | None = None
         self.every(0.01, self._play)
 
     def _play(self) -> None:
         now = time.monotonic()
         if self.due is None:
-            if self.scans.get_subscription_count():
-                self.due = now + DISCOVERY_S
-            elif now - self.started > PATIENCE_S:
-                raise RemError(
-                    f"no node subscribes to {self.scans.topic_name}; start pose_sync or rem_localizer"
-                )
-            return
+            if not self._has_audience(now):
+                return
+            self.due = now
         while self.next and self.due <= now and time.monotonic() - now < 0.2:
             moment, self.next = self.next, next(self.moments, None)
             self._publish(moment)
             if self.next:
                 self.due += min(self.next.stamp - moment.stamp, LONGEST_PAUSE_S) / self.rate
         self.finished = self.next is None
+
+    def _has_audience(self, now: float) -> bool:
+        """What is sent before a node is found never reaches it."""
+        subscribers = sum(each.get_subscription_count() for each in (self.tf, self.odom, self.scans))
+        if subscribers > self.subscribers:
+            self.subscribers, self.found_at = subscribers, now
+        if self.scans.get_subscription_count():
+            return now - self.found_at > DISCOVERY_S
+        if now - self.started > PATIENCE_S:
+            raise RemError(f"no node subscribes to {self.scans.topic_name}; start pose_sync or rem_localizer")
+        return False
 
     def _publish(self, moment: Moment) -> None:
         stamp, _, odom, sample = moment
