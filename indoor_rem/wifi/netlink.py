@@ -44,13 +44,16 @@ class Message(genlmsg):
         (22, "bands", "*Band"),
         (33, "country", "asciiz"),
         (38, "frequency", "uint32"),
-        (44, "scan_frequencies", "*uint32"),
+        (44, "scan_frequencies", "*Frequency"),
         (45, "scan_ssids", "*cdata"),
         (47, "bss", "Bss"),
         (52, "ssid", "cdata"),
         (93, "power_save", "uint32"),
         (174, "split_dump", "flag"),
     )
+
+    class Frequency(nla):
+        fields = (("mhz", "I"),)
 
     class Station(nla):
         nla_map = ((7, "signal", "int8"), (9, "rx_packets", "uint32"), (17, "flags", "Flags"))

@@ -91,7 +91,7 @@ class Nl80211Scan:
         self._events = radio.kernel.subscribe("scan")
         try:
             # The empty SSID asks every AP to answer, which is quicker than waiting for beacons.
-            probe = {"scan_frequencies": list(channels), "scan_ssids": [b""]}
+            probe = {"scan_frequencies": [{"mhz": mhz} for mhz in channels], "scan_ssids": [b""]}
             self._order(netlink.TRIGGER_SCAN, probe, "trigger", "freq", *map(str, channels))
         except OSError:
             self._events.close()
@@ -107,7 +107,7 @@ class Nl80211Scan:
             if self._ended and event["cmd"] == netlink.SCAN_ABORTED:
                 raise OSError(errno.ECANCELED, "the scan was aborted")
             if self._ended:
-                channels = tuple(event.get_attr("scan_frequencies"))
+                channels = tuple(each["mhz"] for each in event.get_attr("scan_frequencies"))
                 return Heard(channels, self._radio.cache(self._interface, since))
         return None
 

@@ -36,8 +36,9 @@ def ros(tmp_path, lab):
 
 
 def start(ros, *privilege):
-    node = ros.run([*AS_NOBODY, *privilege, *node_command("rssi_sampler")])
+    node = ros.run([*AS_NOBODY, *privilege, *node_command("rssi_sampler")], env=os.environ)
     wait_for(lambda: "sampling" in node.output or node.poll() is not None, LOADING_S)
+    assert node.poll() is None, node.output
     messages = ros.collect(DiagnosticArray, "wifi/scan")
     ros.wait_for(lambda: messages, LOADING_S)
     return node, lambda: [read_scan(message) for message in messages]
