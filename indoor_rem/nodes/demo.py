@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +21,7 @@ from indoor_rem.nodes.base import RemNode
 from indoor_rem.nodes.inbox import Inbox
 from indoor_rem.poses.trajectory import Trajectory
 
+PATIENCE_S = 120.0
 Nodes = dict[str, dict[str, object]]  # the parameters of each executable
 
 
@@ -29,14 +30,19 @@ class Watcher(RemNode):
         super().__init__("rem_demo")
         self._truth = Inbox(self, POSE_TYPES["odometry"], "ground_truth")
         self._estimates = Inbox(self, POSE_TYPES["pose_with_covariance"], "rem/pose")
+        # The simulator waits for this subscriber too, so that no part of the true path is missed.
+        self._scans = Inbox(self, "diagnostic_msgs/DiagnosticArray", "wifi/scan", 1)
 
     def drive(self, title: str, nodes: Nodes, duration_s: float, **simulator: object) -> np.ndarray:
         """One drive past these nodes. Returns the error of each estimate that they published, in metres."""
-        simulator |= {"duration": duration_s, "subscribers": 1, "tf_rate": 5.0, "start_time": self.now()}
+        simulator |= {"duration": duration_s, "subscribers": 2, "tf_rate": 5.0, "start_time": self.now()}
         truth, estimates = [], []
         progress = tqdm(desc=title, total=round(duration_s), bar_format="{l_bar}{bar}| {n}/{total} s driven")
-        with progress, _running(nodes | {"rem_simulator": simulator}) as processes:
-            while all(process.poll() is None for process in processes):
+        with progress, ExitStack() as stack:
+            processes = stack.enter_context(_running(nodes))
+            self._find(nodes, processes)
+            processes = processes + stack.enter_context(_running({"rem_simulator": simulator}))
+            while _all_alive(processes):
                 time.sleep(0.2)
                 truth += _stamped(self._truth)
                 estimates += _stamped(self._estimates)
@@ -53,6 +59,18 @@ class Watcher(RemNode):
         return np.linalg.norm(
             Trajectory(path[:, 0], path[:, 1:]).at(found[:, 0])[:, :2] - found[:, 1:3], axis=1
         )
+
+    def _find(self, nodes: Nodes, processes: list[subprocess.Popen]) -> None:
+        """DDS can take seconds to introduce two nodes, and what is published before then is lost."""
+        deadline = time.monotonic() + PATIENCE_S
+        while _all_alive(processes) and (missing := nodes.keys() - set(self.get_node_names())):
+            if time.monotonic() > deadline:
+                raise RemError(f"{min(missing)} was not found; can DDS use the loopback interface?")
+            time.sleep(0.1)
+
+
+def _all_alive(processes: list[subprocess.Popen]) -> bool:
+    return all(process.poll() is None for process in processes)
 
 
 def _stamped(inbox: Inbox) -> list[tuple]:
