@@ -8,7 +8,7 @@ import pandas as pd
 from _shared import real_folder, show
 
 from indoor_rem import RadioMap, load
-from indoor_rem.analysis.incidents import find_incidents
+from indoor_rem.analysis.incident_finder import find_incidents
 from indoor_rem.sim.sites import warehouse
 from indoor_rem.sim.surveys import simulate_survey
 from support.link_faults import outcomes

@@ -7,7 +7,7 @@ from scipy import fft, ndimage
 
 from indoor_rem.alignment.verdict import Verdict, as_pose, lengths, moved, nudged, travel
 from indoor_rem.core import FloorPlan
-from indoor_rem.core.grid import OCCUPIED, UNKNOWN, cell_keys
+from indoor_rem.core.grid import OCCUPIED, UNKNOWN, one_in_each_cell
 from indoor_rem.core.pose import rotated
 
 CELL_M = 0.1
@@ -57,8 +57,7 @@ def _compare(plan: FloorPlan, earlier: FloorPlan) -> Verdict | None:
 
 def _wall_points(plan: FloorPlan, cell: float) -> np.ndarray:
     """One point for each `cell` metres of wall."""
-    points = plan.centres_of(plan.values == OCCUPIED)
-    return points[np.unique(cell_keys(points, cell), return_index=True)[1]]
+    return one_in_each_cell(plan.centres_of(plan.values == OCCUPIED), cell)
 
 
 class _Walls:

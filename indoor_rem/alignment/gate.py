@@ -7,15 +7,17 @@ have them, and by what they heard.
 import logging
 import time
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from indoor_rem.alignment.by_radio import covers_enough, judge_by_radio, merge, pool
 from indoor_rem.alignment.by_walls import judge_by_walls
 from indoor_rem.alignment.set_aside import SetAside
-from indoor_rem.alignment.verdict import Key, Verdict, cure
+from indoor_rem.alignment.verdict import Verdict, cure
 from indoor_rem.core import FloorPlan, RemError, Survey
-from indoor_rem.core.grid import UNKNOWN
+from indoor_rem.core.pieces import Key, Pieces
+from indoor_rem.core.runs import is_adrift
 from indoor_rem.core.text import printable
 
 log = logging.getLogger(__name__)
@@ -27,6 +29,7 @@ MAX_HELD_SAMPLES = 450
 QUIET_S = 10.0
 REJUDGE_GROWTH = 1.25
 MAX_UNPOOLED_READINGS = 20_000
+OPEN_RUNS = 8  # on a floor; the verdicts on earlier ones stand, and what they heard is pooled as one
 BATCH_WEIGHT = 50  # a batch's own overhead, in readings
 
 
@@ -35,33 +38,45 @@ def unmatched_runs(survey: Survey) -> dict[Key, str]:
     return check_frames(survey).left_out
 
 
-def check_frames(survey: Survey) -> "FrameGate":
+def check_frames(survey: Survey | Pieces) -> "FrameGate":
     """The gate after it has judged a whole survey."""
-    return _check(survey)[1]
+    gate = FrameGate()
+    for piece in Pieces.of(survey).as_stored():
+        gate.admit(piece, hold=False)
+    return gate
 
 
 def leave_out_unmatched_runs(survey: Survey) -> tuple[Survey, list[str]]:
     """The survey without those runs, and the gate's warnings, which are logged too."""
-    admitted, gate = _check(survey)
+    gate = _warning_gate(Pieces.of(survey))
+    return gate.passed(survey), list(gate.warnings.values())
+
+
+def matching_pieces(pieces: Pieces) -> tuple[Pieces, list[str]]:
+    """The same, of a survey in pieces."""
+    gate = _warning_gate(pieces)
+    return gate.passed_pieces(pieces), list(gate.warnings.values())
+
+
+def has_runs_to_judge(pieces: Pieces) -> bool:
+    return len(pieces.runs) > len(pieces.floors) or any(is_adrift(run) for run, _ in pieces.runs)
+
+
+def _warning_gate(pieces: Pieces) -> "FrameGate":
+    gate = check_frames(pieces) if has_runs_to_judge(pieces) else FrameGate()
     for reason in gate.warnings.values():
         log.warning(reason)
-    if len(survey) and not len(admitted):
+    if gate.left_out and not any(map(len, gate.passed_pieces(pieces).as_stored())):
         raise RemError("every run is left out; place them, or use them as recorded with --trust-frames")
-    return admitted, list(gate.warnings.values())
-
-
-def _check(survey: Survey) -> tuple[Survey, "FrameGate"]:
-    gate = FrameGate()
-    admitted = gate.admit(survey, hold=False)
-    return admitted if gate.left_out else survey, gate
+    return gate
 
 
 def without_runs(survey: Survey, left_out: Collection[Key]) -> Survey:
     if not left_out:
         return survey
     keep = np.ones(len(survey), bool)
-    for run, floor in left_out:
-        keep &= (survey.samples["run"] != run) | (survey.samples["floor"] != floor)
+    for key, rows in survey.rows_by_run().items():
+        keep[rows] = key not in left_out
     kept = survey.select(keep)
     slam_maps = {key: plan for key, plan in survey.slam_maps.items() if key not in left_out}
     return Survey(kept.samples, kept.readings, slam_maps)
@@ -81,6 +96,7 @@ class FrameGate:
         self._revisions = 0
         self._runs: dict[Key, _Run] = {}  # in the order of their first samples
         self._plans: dict[Key, FloorPlan] = {}
+        self._sealed: dict[int, _Pooled] = {}  # by floor
         self._last_sample_at = 0.0
 
     @property
@@ -139,24 +155,53 @@ class FrameGate:
         passed = Survey.concatenate([*released, passed]) if released else passed
         return Survey(passed.samples, passed.readings, slam_maps)
 
+    def passed(self, judged: Survey) -> Survey:
+        """What may be mapped of samples that were admitted before, by the verdicts as they stand."""
+        kept = without_runs(self._set_aside.placed(judged), self._unmatched)
+        unused = self.left_out.keys() - self._runs.keys()
+        return replace(
+            kept, slam_maps={key: plan for key, plan in kept.slam_maps.items() if key not in unused}
+        )
+
+    def passed_pieces(self, judged: Pieces) -> Pieces:
+        slam_maps = self.passed(Survey(slam_maps=judged.slam_maps)).slam_maps
+        return replace(judged.each(self.passed), slam_maps=slam_maps)
+
     def _judge(self, floor: int, growth: float) -> None:
-        ground = _Pooled()
+        sealed, ground = self._sealed.setdefault(floor, _Pooled()), _Pooled()
         plans: list[FloorPlan] = []
-        for key in (key for key in self._runs if key[1] == floor):
+        keys = [key for key in self._runs if key[1] == floor]
+        if sealed.samples:
+            ground.include(sealed)
+        for key in keys:
             run, plan = self._runs[key], self._plans.get(key)
-            if not ground.samples:
-                run.verdict = Verdict()  # the first run defines the frame
-            else:
-                evidence = np.array([run.radio.samples, ground.samples, _known_cells(plan), len(plans)])
-                if ((evidence < run.judged_on) | (evidence > run.judged_on * growth)).any():
-                    run.judged_on = evidence
-                    run.judge(plan, ground, plans)
-            if run.verdict and run.verdict.fault:
-                self._unmatched[key] = _reason(key, run.verdict)
-            else:
-                self._unmatched.pop(key, None)
-                ground.include(run.radio)
-                plans += [] if plan is None else [plan]
+            if not run.is_sealed:
+                self._judge_run(key, ground, plans, growth)
+            if key not in self._unmatched and plan is not None and plan not in plans:
+                plans.append(plan)
+        for key in keys[:-OPEN_RUNS]:
+            if not (self._runs[key].is_sealed or self._runs[key].waiting):
+                self._runs[key].seal_into(_Pooled() if key in self._unmatched else sealed)
+
+    def _judge_run(self, key: Key, ground: "_Pooled", plans: list[FloorPlan], growth: float) -> None:
+        """One that matches joins `ground`."""
+        run, plan = self._runs[key], self._plans.get(key)
+        if not ground.samples:
+            run.verdict = Verdict()  # the first run defines the frame
+        else:
+            evidence = np.array(
+                [run.radio.samples, ground.samples, plan.known_cells if plan else 0, len(plans)]
+            )
+            # Earlier runs that grow by a little change nothing, even once a run is complete.
+            due = run.judged_on * (growth, REJUDGE_GROWTH, growth, growth)
+            if ((evidence < run.judged_on) | (evidence > due)).any():
+                run.judged_on = evidence
+                run.judge(plan, ground, plans)
+        if run.verdict and run.verdict.fault:
+            self._unmatched[key] = _reason(key, run.verdict)
+        else:
+            self._unmatched.pop(key, None)
+            ground.include(run.radio)
 
 
 class _Pooled:
@@ -194,10 +239,17 @@ class _Run:
         self.verdict: Verdict | None = None
         self.judged_on = np.zeros(4)
         self.waiting = True  # none of its samples has been admitted or refused yet
+        self.is_sealed = False
         self.held: list[Survey] = []
         self._deadline = deadline
         self._compared: list[FloorPlan] = []
         self._by_walls: Verdict | None = None
+
+    def seal_into(self, pooled: _Pooled) -> None:
+        """It is judged no more, and what it has heard, or hears later, goes there."""
+        pooled.include(self.radio)
+        pooled.sums()
+        self.radio, self.is_sealed, self._compared = pooled, True, []
 
     def may_wait(self, now: float) -> bool:
         is_open = self.verdict is None or bool(self.verdict.doubt)
@@ -220,10 +272,6 @@ class _Run:
             if radio and radio.fault and walls_match:
                 radio = radio._replace(fault=f"its SLAM map matches, but {radio.fault}")
             self.verdict = walls if not radio or (radio.doubt and walls and walls.fault) else radio
-
-
-def _known_cells(plan: FloorPlan | None) -> int:
-    return 0 if plan is None else int(np.count_nonzero(plan.values != UNKNOWN))
 
 
 def _split(survey: Survey) -> Iterator[tuple[Key, Survey]]:

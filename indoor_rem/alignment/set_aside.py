@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from indoor_rem.alignment.verdict import Key, cure
+from indoor_rem.alignment.verdict import cure
 from indoor_rem.core import Pose, Survey
+from indoor_rem.core.pieces import Key
 from indoor_rem.core.runs import corrects, drive_of, is_adrift
 from indoor_rem.core.text import printable
 
@@ -23,13 +24,19 @@ class SetAside:
             if key not in self._origins:
                 self._meet(key, _origin(new.samples[rows[0]]))
             self._origins[key] = _origin(new.samples[rows[-1]])
-        keep = np.ones(len(new), bool)
         for key in rows_of.keys() & self._doubted.keys():
-            keep[rows_of[key]] = is_placed = new.is_moved[rows_of[key]]
-            if not is_placed.all():
+            if not new.is_moved[rows_of[key]].all():
                 self.reasons[key] = self._doubted[key]
         self._passed.update(rows_of.keys() - self._doubted.keys())
-        return new if keep.all() else new.select(keep)
+        return self.placed(new)
+
+    def placed(self, survey: Survey) -> Survey:
+        """Without the samples of doubted runs that nothing has placed."""
+        keep = np.ones(len(survey), bool)
+        for key, rows in survey.rows_by_run().items() if self._doubted else ():
+            if key in self._doubted:
+                keep[rows] = survey.is_moved[rows]
+        return survey if keep.all() else survey.select(keep)
 
     def _meet(self, key: Key, origin: Pose | None) -> None:
         run, floor = key

@@ -7,8 +7,6 @@ import numpy as np
 from indoor_rem.core import Pose, wrap_angle
 from indoor_rem.core.pose import rotated
 
-Key = tuple[str, int]  # run, floor
-
 
 class Verdict(NamedTuple):
     fault: str = ""  # why the run is left out; "" if it is not

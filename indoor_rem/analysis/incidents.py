@@ -9,19 +9,16 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from indoor_rem.analysis import causes, stretches
-from indoor_rem.analysis.link_log import LinkLog, link_logs, middle
+from indoor_rem.analysis.link_log import LinkLog, middle
 from indoor_rem.analysis.stretches import Stretch
-from indoor_rem.core import Survey
 from indoor_rem.core.dates import when
 from indoor_rem.core.grid import cell_keys
-from indoor_rem.core.requirements import DEFAULT_REQUIREMENTS, Requirements
+from indoor_rem.core.requirements import Requirements
 
 OUTAGE, ROAM, STICKY, SLOW = KINDS = ("outage", "roam", "sticky", "slow")
 SPOT_M = 3.0
 LISTED = 25
 PATH_STEP_M = 0.25
-SAME_PLACE_M, OTHER_PASS_S = 1.0, 20.0
-MOSTLY = 0.7  # of an incident's path
 
 
 @dataclass(frozen=True)
@@ -56,13 +53,6 @@ class Incident:
         if self.best_bssid not in ("", self.bssid):
             text += f", with {self.best_bssid} at {self.best_dbm:.0f} dBm"
         return text + "; the link worked there on another pass" * self.worked_otherwise
-
-
-def find_incidents(survey: Survey, requirements: Requirements = DEFAULT_REQUIREMENTS) -> list[Incident]:
-    """By run, and then in order of time."""
-    logs = list(link_logs(survey))
-    found = [sorted(incidents_of(log, requirements), key=lambda each: each.start) for log in logs]
-    return with_spots(list(_with_other_passes(logs, found)))
 
 
 def incidents_on(incidents: Iterable[Incident], floor: int, bssids: Iterable[str]) -> list[Incident]:
@@ -149,31 +139,6 @@ def with_spots(incidents: Sequence[Incident]) -> list[Incident]:
     spots.sort(key=lambda members: -sum(incidents[number].seconds for number in members))
     labels = {number: f"S{rank}" for rank, members in enumerate(spots, 1) for number in members}
     return [replace(each, spot=labels.get(number, "")) for number, each in enumerate(incidents)]
-
-
-def _with_other_passes(logs: Sequence[LinkLog], found: Sequence[Sequence[Incident]]) -> Iterator[Incident]:
-    """A fault on ground where the link worked at another time belongs to the moment, not the place."""
-    if not any(each.is_fault for some in found for each in some):
-        yield from (each for some in found for each in some)
-        return
-    working = []
-    for log, incidents in zip(logs, found, strict=True):
-        works = log.loss < 1 if (log.loss < 1).any() else ~np.isnan(log.dbm)
-        for each in (each for each in incidents if each.is_fault):
-            works[log.rows(each.start - 1, each.start + each.seconds + 1)] = False
-        working.append(np.column_stack([log.samples[name][works] for name in ("x", "y", "floor", "stamp")]))
-    x, y, floor, stamps = np.concatenate(working).T
-    tree = cKDTree(np.column_stack([x, y, 10 * SAME_PLACE_M * floor]))
-    for each in (each for some in found for each in some):
-        if each.is_fault:
-            path = np.column_stack([each.path, np.full(len(each.path), 10 * SAME_PLACE_M * each.floor)])
-            middle_s, reach_s = each.start + each.seconds / 2, each.seconds / 2 + OTHER_PASS_S
-            worked = [
-                (np.abs(stamps[near] - middle_s) > reach_s).any()
-                for near in tree.query_ball_point(path, SAME_PLACE_M)
-            ]
-            each = replace(each, worked_otherwise=bool(np.mean(worked) >= MOSTLY))
-        yield each
 
 
 def summarize(incidents: Sequence[Incident]) -> str:

@@ -1,25 +1,28 @@
 """The facts behind a report's maps: the APs, the runs, and how far the map can be trusted."""
 
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import cKDTree
 
 from indoor_rem.analysis.devices import first_of_each_device
+from indoor_rem.analysis.digest import Digest
 from indoor_rem.analysis.views import View
-from indoor_rem.core import AccessPoint, RemError, Survey
+from indoor_rem.core import AccessPoint, Grid, RemError, Survey
 from indoor_rem.core.channels import channel_of
 from indoor_rem.core.dates import is_date, when
-from indoor_rem.core.scan import band_of
+from indoor_rem.core.layer import THRESHOLD_DBM
+from indoor_rem.core.scan import HIDDEN, band_of
 from indoor_rem.evaluation.holdout import held_out
 from indoor_rem.evaluation.metrics import map_error, scored_aps
 from indoor_rem.mapping.changes.change import Change
 from indoor_rem.mapping.radio_map import RadioMap
-from indoor_rem.mapping.tile import REACH_M
 
+PEAK_M2 = 4.0
+AP_COLUMNS = ["bssid", "name", "network", "chosen", "band_ghz", "channel", "floor", "x", "y", "position"]
+AP_COLUMNS += ["peak_dbm", "readings", "serves_m2", "status", "serves_floor"]
 CHANGE_COLUMNS = [
     "bssid",
     "change",
@@ -42,21 +45,43 @@ class HeldOut(NamedTuple):
     aps: int
 
 
+class Reach(NamedTuple):
+    """How one AP is heard on one floor."""
+
+    bssid: str
+    floor: int
+    covered_m2: float  # at the usual threshold, whoever is strongest
+    peak_dbm: float
+    cells: int
+
+    @classmethod
+    def of_layer(cls, bssid: str, floor: int, layer: Grid) -> "Reach":
+        """Its peak is that of a few square metres, as one spot's readings may be a receiver's fault."""
+        levels = np.sort(layer.values[np.isfinite(layer.values)])[::-1]
+        cell_m2 = layer.resolution**2
+        peak = levels[min(int(PEAK_M2 / cell_m2), len(levels) // 2)]
+        return cls(
+            bssid, floor, np.count_nonzero(levels >= THRESHOLD_DBM) * cell_m2, float(peak), len(levels)
+        )
+
+
 def access_points(
-    survey: Survey, radio_map: RadioMap, views: Sequence[View], all_names: bool
+    radio_map: RadioMap, views: Sequence[View], reaches: Iterable[Reach], all_names: bool
 ) -> pd.DataFrame:
     """A row an AP, the chosen networks' first. Other networks' names stay out unless `all_names`."""
-    readings = pd.DataFrame({name: survey.readings[name] for name in ("bssid", "rssi_dbm")})
-    readings["floor"] = survey.samples["floor"][survey.readings["sample"]]
-    peaks = readings.groupby(["bssid", "floor"])["rssi_dbm"].quantile(0.98)  # not a glitch
-    loudest_on = dict(peaks.groupby("bssid").idxmax().tolist())
-    counts = readings["bssid"].value_counts()
     networks = {view.network for view in views}
-    served, placed = _served_m2(views), radio_map.ap_positions()
+    served, placed, counts = _served_m2(views), radio_map.ap_positions(), radio_map.reading_counts
+    ranked = sorted(reaches, key=lambda r: (served[r.bssid][r.floor], r.covered_m2, r.cells, r.peak_dbm))
+    homes = {reach.bssid: reach for reach in ranked}
     status = dict.fromkeys(radio_map.absent, "gone") | dict.fromkeys(radio_map.travellers, "travels")
+
     rows = []
     for bssid, heard in radio_map.aps.items():
-        ap = placed.get(bssid, heard._replace(floor=loudest_on[bssid]))
+        if bssid.startswith(HIDDEN):
+            continue
+        home = homes.get(bssid, Reach(bssid, radio_map.floors[0], 0.0, np.nan, 0))
+        is_placed = bssid in placed and (heard.position or placed[bssid].floor == home.floor)
+        ap = placed[bssid] if is_placed else heard._replace(floor=home.floor)
         chosen = bool(networks & {None, ap.ssid})
         x, y = ap.position or (np.nan, np.nan)
         rows.append(
@@ -71,13 +96,14 @@ def access_points(
                 "x": x,
                 "y": y,
                 "position": "given" if heard.position else "estimated" if ap.position else "",
-                "peak_dbm": peaks[bssid, loudest_on[bssid]],
+                "peak_dbm": home.peak_dbm,
                 "readings": counts[bssid],
-                "serves_m2": served[bssid],
+                "serves_m2": sum(served[bssid].values()),
+                "serves_floor": home.floor,
                 "status": status.get(bssid, ""),
             }
         )
-    table = pd.DataFrame(rows).round(2)
+    table = pd.DataFrame(rows, columns=AP_COLUMNS).round(2)
     return table.sort_values(["chosen", "serves_m2", "peak_dbm"], ascending=False, ignore_index=True)
 
 
@@ -95,34 +121,38 @@ def changes(
     return pd.DataFrame(rows, columns=CHANGE_COLUMNS)
 
 
-def span(survey: Survey) -> str:
-    """The days on which it was driven; "" if they are unknown."""
-    stamps = survey.samples["stamp"][is_date(survey.samples["stamp"])]
-    days = [when(stamp)[:10] for stamp in (stamps.min(), stamps.max())] if len(stamps) else []
-    return " to ".join(dict.fromkeys(days))
+def placed_aps(radio_map: RadioMap) -> pd.DataFrame:
+    """Those columns of `access_points` that `marks` needs, of the APs that have a position."""
+    heard = radio_map.aps
+    rows = [
+        (
+            ap.bssid,
+            ap.name,
+            ap.floor,
+            *(ap.position or ()),
+            "given" if heard[ap.bssid].position else "estimated",
+        )
+        for ap in radio_map.ap_positions().values()
+    ]
+    return pd.DataFrame(rows, columns=["bssid", "name", "floor", "x", "y", "position"])
 
 
 def marks(aps: pd.DataFrame, floor: int, bssids: Collection[str]) -> pd.DataFrame:
     """The rows to mark on a map of these APs: one for each device, however many BSSIDs it has."""
     aps = aps[(aps["floor"] == floor) & aps["bssid"].isin(bssids) & (aps["position"] != "")]
     aps = aps.iloc[np.lexsort([aps["name"] == "", aps["position"] != "given"])]
-    return aps.iloc[first_of_each_device(aps[["x", "y"]].to_numpy(), list(aps["position"] == "given"))]
+    return aps.iloc[first_of_each_device(aps[["x", "y"]].to_numpy(float), list(aps["position"] == "given"))]
 
 
-def _served_m2(views: Sequence[View]) -> Counter:
-    """Where each AP is its network's strongest and above the threshold, in the widest choice of bands."""
-    served: Counter = Counter()
-    for view in {(view.floor, view.network): view for view in reversed(views)}.values():
+def _served_m2(views: Sequence[View]) -> defaultdict[str, Counter]:
+    """By BSSID and floor: where it is its network's strongest and above the threshold, in any band."""
+    served: defaultdict[str, Counter] = defaultdict(Counter)
+    for view in (view for view in views if view.is_main):
         serving = view.coverage.serving
         cells = np.bincount(serving.values[view.findings.covered])
-        served.update(dict(zip(view.coverage.bssids, cells * serving.resolution**2, strict=False)))
+        for bssid, count in zip(view.coverage.bssids, cells.tolist(), strict=False):
+            served[bssid][view.floor] += count * serving.resolution**2
     return served
-
-
-def unscanned_share(survey: Survey, radio_map: RadioMap, floor: int) -> float:
-    """Of the ground driven on a floor, the share near which only the connected AP was read."""
-    scans = survey.positions[(survey.samples["floor"] == floor) & ~survey.is_link]
-    return float(np.mean(cKDTree(scans).query(radio_map.sample_positions(floor))[0] > REACH_M))
 
 
 def off_plan_shares(radio_map: RadioMap) -> dict[int, float]:
@@ -134,16 +164,9 @@ def off_plan_shares(radio_map: RadioMap) -> dict[int, float]:
     }
 
 
-def runs(survey: Survey, radio_map: RadioMap, antenna_height_m: float | None) -> pd.DataFrame:
-    """A row for each run, receiver and floor, in the order they were driven."""
-    samples = pd.DataFrame(
-        {name: survey.samples[name] for name in ("run", "receiver", "floor", "stamp", "z")}
-    )
-    table = (
-        samples.groupby(["run", "receiver", "floor"], sort=False)
-        .agg(start=("stamp", "min"), end=("stamp", "max"), samples=("z", "size"), height_m=("z", "median"))
-        .reset_index()
-    )
+def runs(digest: Digest, antenna_height_m: float | None) -> pd.DataFrame:
+    """The digest's, as people read them."""
+    table, radio_map = digest.runs, digest.radio_map
     if antenna_height_m is not None:
         table["height_m"] = antenna_height_m
     table["minutes"] = (table["end"] - table["start"]) / 60
@@ -159,12 +182,8 @@ def held_out_error(survey: Survey, chosen: Collection[str], seed: int) -> HeldOu
     try:
         is_test, method = held_out(survey, seed)
         train, test = survey.select(~is_test), survey.select(is_test)
-        bssids = scored_aps(_only(train, chosen), test)
-        error = map_error(train, test, bssids, seed)
+        bssids = scored_aps(train.of_aps(chosen), test)
+        error = map_error(train.of_aps(bssids), test.of_aps(bssids), bssids, seed)
     except RemError:
         return None
     return HeldOut(error.rmse_db, error.within_95, method, len(test), len(bssids))
-
-
-def _only(survey: Survey, bssids: Collection[str]) -> Survey:
-    return Survey(survey.samples, survey.readings[pd.Index(survey.readings["bssid"]).isin(bssids)])

@@ -8,7 +8,7 @@ import click
 
 from indoor_rem.cli.inputs import Inputs, survey_options
 from indoor_rem.cli.options import EXISTING, seed_option
-from indoor_rem.cli.report_options import CHECK_FAILED, report_options
+from indoor_rem.cli.report_options import CHECK_FAILED, ReportOptions, report_options
 from indoor_rem.core import RemError, Survey
 from indoor_rem.core.text import printable
 
@@ -30,8 +30,7 @@ def command(
     before: Path,
     after: Path,
     output: Path,
-    band: str | None,
-    ap_positions: Path | None,
+    report: ReportOptions,
     check: bool,
     inputs: Inputs,
     **options: Any,
@@ -41,19 +40,10 @@ def command(
     AFTER may be BEFORE with further drives.
     """
     from indoor_rem.report.compare import compare
-    from indoor_rem.survey.tables import read_access_points
 
     old, new, left_out = _two_surveys(before, after, inputs)
     differences = compare(
-        old,
-        new,
-        output,
-        floor_plans=inputs.given_plans(old),
-        ap_positions=read_access_points(ap_positions) if ap_positions else {},
-        band=band or "",
-        left_out=left_out,
-        inputs=filter(None, [before, after, *inputs.plan_files.values(), ap_positions]),
-        **options,
+        old, new, output, left_out=left_out, **report.arguments(old, inputs, before, after), **options
     )
     failed = [each for each in differences if each.fails]
     for each in failed:

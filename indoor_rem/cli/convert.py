@@ -11,11 +11,10 @@ import numpy as np
 from indoor_rem.cli.inputs import Inputs, survey_options
 from indoor_rem.cli.options import EXISTING, WRITABLE, refuse_to_overwrite
 from indoor_rem.core import Pose, RemError, Survey, limits
-from indoor_rem.survey.selection import in_runs
+from indoor_rem.core.pieces import Key
+from indoor_rem.survey.selection import in_runs, require_runs
 
 log = logging.getLogger(__name__)
-
-Key = tuple[str, int]  # run, floor
 
 
 @click.command()
@@ -77,6 +76,7 @@ def _to_align(survey: Survey, runs: tuple[str, ...], floor: int | None) -> list[
     """The named runs; or else the one that does not match, or the only one."""
     from indoor_rem.alignment.gate import unmatched_runs
 
+    require_runs(survey.samples["run"], runs)
     keys = (
         _keys(survey.select(in_runs(survey, runs))) if runs else list(unmatched_runs(survey)) or _keys(survey)
     )

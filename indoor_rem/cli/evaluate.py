@@ -10,8 +10,9 @@ import click
 
 from indoor_rem.cli.inputs import Inputs, ap_positions_option, survey_options
 from indoor_rem.cli.method_name import MethodName
-from indoor_rem.cli.options import EXISTING, refuse_to_overwrite, seed_option
+from indoor_rem.cli.options import EXISTING, seed_option
 from indoor_rem.core import AccessPoint, RemError
+from indoor_rem.core.paths import users_path
 from indoor_rem.locating.methods import methods_of
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ def _named_files(context: click.Context, option: click.Parameter, words: tuple[s
         name = re.sub(r"[^\w.+-]+", "-", name).strip("_.+-") or "predictions"  # it heads columns and plots
         if name in files:
             raise RemError(f"two files of predictions are named {name}; write each as NAME=FILE")
-        files[name] = EXISTING.convert(Path(file).expanduser(), option, context)
+        files[name] = EXISTING.convert(users_path(file), option, context)
     return files
 
 
@@ -104,6 +105,7 @@ def command(
     from indoor_rem.evaluation.holdout import held_out
     from indoor_rem.evaluation.jobs import Trial
     from indoor_rem.report.evaluation_plots import save_figures
+    from indoor_rem.report.folder import staged
     from indoor_rem.survey.predictions import read_predictions
     from indoor_rem.survey.selection import Selection
     from indoor_rem.survey.tables import write_csv
@@ -125,13 +127,13 @@ def command(
     trial = Trial(train, test, inputs.given_plans(train), ap_positions, seed)
     evaluation = evaluate(trial, methods, experiments, quick, jobs or min(cpu_count(), 4), predictions)
 
-    for name in evaluation.tables:
-        refuse_to_overwrite(
-            output / f"{name}.csv", filter(None, [survey_path, test_path, *prediction_files.values()])
-        )
-    for name, table in evaluation.tables.items():
-        write_csv(table.round(4), output / f"{name}.csv")
-    save_figures(evaluation, output, figure_formats)
+    with staged(
+        output, filter(None, [survey_path, test_path, *prediction_files.values()]), "evaluation"
+    ) as scratch:
+        for name, table in evaluation.tables.items():
+            write_csv(table.round(4), scratch / f"{name}.csv")
+        save_figures(evaluation, scratch, figure_formats)
+
     scores = evaluation.tables["methods"]
     headline = scores[HEADLINE].copy()
     headline.insert(2, "mean_95%_ci", _intervals(scores))

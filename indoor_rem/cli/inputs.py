@@ -3,7 +3,8 @@
 import functools
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,8 @@ import numpy as np
 
 from indoor_rem.cli.options import EXISTING, refuse_to_overwrite
 from indoor_rem.core import AccessPoint, FloorPlan, FloorPlans, Observation, RemError, Survey
+from indoor_rem.core.paths import users_path
+from indoor_rem.core.pieces import Pieces
 from indoor_rem.poses.settings import PairingSettings
 from indoor_rem.survey.bags.settings import BagSettings
 from indoor_rem.survey.selection import Selection
@@ -33,14 +36,18 @@ class Inputs:
 
     def survey(self, *paths: Path) -> Survey:
         """The chosen samples, without the runs whose frame does not match the others."""
-        return self.checked(*paths)[0]
-
-    def checked(self, *paths: Path) -> tuple[Survey, list[str]]:
-        """The same, and why each run was left out."""
         from indoor_rem.alignment.gate import leave_out_unmatched_runs
 
         recorded = self.recorded(*paths)
-        return (recorded, []) if self.trust_frames else leave_out_unmatched_runs(recorded)
+        return recorded if self.trust_frames else leave_out_unmatched_runs(recorded)[0]
+
+    @contextmanager
+    def pieces(self, *paths: Path) -> Iterator[tuple[Pieces, list[str]]]:
+        """The same in pieces, and why each run was left out."""
+        from indoor_rem.alignment.gate import matching_pieces
+
+        with self.loader.pieces(paths) as recorded:
+            yield (recorded, []) if self.trust_frames else matching_pieces(recorded)
 
     def recorded(self, *paths: Path) -> Survey:
         """The chosen samples, whatever their frames."""
@@ -57,23 +64,28 @@ class Inputs:
     def floor_plans(self, survey: Survey) -> FloorPlans:
         return FloorPlans(survey, self.given_plans(survey))
 
-    def given_plans(self, survey: Survey) -> dict[int, FloorPlan]:
+    def given_plans(self, survey: Survey | Pieces) -> dict[int, FloorPlan]:
         from indoor_rem.survey.floor_plans import read_floor_plan
 
-        floors = sorted(set(survey.samples["floor"].tolist()))
-        plans = {}
-        for floor, path in self.plan_files.items():
-            if floor is None and len(floors) > 1:
-                raise RemError(
-                    f"the survey has floors {floors}; say which is meant, as in {floors[0]}={path}"
-                )
-            if floor is not None and floor not in floors:
-                log.warning(
-                    "the survey has nothing on floor %d, only on %s, so %s is not used", floor, floors, path
-                )
-                continue
-            plans[floors[0] if floor is None else floor] = read_floor_plan(path)
-        return plans
+        files = {
+            floor: self.plan_files[given] for floor, given in floors_meant(self.plan_files, survey).items()
+        }
+        return {floor: read_floor_plan(path) for floor, path in files.items()}
+
+
+def floors_meant(files: Mapping[int | None, Path], survey: Survey | Pieces) -> dict[int, int | None]:
+    """For each floor of the survey that has one of these files, its key among them."""
+    floors, meant = Pieces.of(survey).floors, {}
+    for floor, path in files.items():
+        if floor is None and len(floors) > 1:
+            raise RemError(f"the survey has floors {floors}; say which is meant, as in {floors[0]}={path}")
+        if floor is None or floor in floors:
+            meant[floors[0] if floor is None else floor] = floor
+        else:
+            log.warning(
+                "the survey has nothing on floor %d, only on %s, so %s is not used", floor, floors, path
+            )
+    return meant
 
 
 def _moment(_: click.Context, option: click.Parameter, text: str | None) -> float:
@@ -105,16 +117,16 @@ def _columns(_context: click.Context, _option: click.Parameter, pairs: tuple[str
     return renames
 
 
-def _plan_files(
-    _context: click.Context, _option: click.Parameter, words: tuple[str, ...]
+def files_by_floor(
+    _context: click.Context, option: click.Parameter, words: tuple[str, ...]
 ) -> dict[int | None, Path]:
     files: dict[int | None, Path] = {}
     for word in words:
         number, _, name = word.partition("=")
         floor = int(number) if name and number.removeprefix("-").isdecimal() else None
         if floor in files:
-            raise RemError("two floor plans are for the same floor; write each as FLOOR=map.yaml")
-        files[floor] = Path(word if floor is None else name).expanduser()
+            raise RemError(f"{option.opts[0]} is given twice for the same floor; write each as FLOOR=FILE")
+        files[floor] = users_path(word if floor is None else name)
     return files
 
 
@@ -141,7 +153,7 @@ OPTIONS = [
         "plan_files",
         multiple=True,
         metavar="[FLOOR=]map.yaml",
-        callback=_plan_files,
+        callback=files_by_floor,
         help="A map_server map, in place of the survey's own. Repeatable.",
     ),
     click.option(

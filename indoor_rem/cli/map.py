@@ -7,7 +7,7 @@ import click
 
 from indoor_rem.cli.inputs import Inputs, survey_options
 from indoor_rem.cli.options import EXISTING, seed_option
-from indoor_rem.cli.report_options import CHECK_FAILED, report_options
+from indoor_rem.cli.report_options import CHECK_FAILED, ReportOptions, report_options
 from indoor_rem.core.text import printable
 
 
@@ -26,30 +26,16 @@ from indoor_rem.core.text import printable
 @survey_options
 @seed_option
 def command(
-    paths: tuple[Path, ...],
-    output: Path,
-    band: str | None,
-    ap_positions: Path | None,
-    check: bool,
-    inputs: Inputs,
-    **options: Any,
+    paths: tuple[Path, ...], output: Path, report: ReportOptions, check: bool, inputs: Inputs, **options: Any
 ) -> None:
     """Write report.html, heatmaps, grids and a Nav2 keepout mask."""
     from indoor_rem.report.export import export
-    from indoor_rem.survey.tables import read_access_points
 
-    survey, left_out = inputs.checked(*paths)
-    report = export(
-        survey,
-        output,
-        floor_plans=inputs.given_plans(survey),
-        ap_positions=read_access_points(ap_positions) if ap_positions else {},
-        band=band or "",
-        left_out=left_out,
-        inputs=filter(None, [*paths, *inputs.plan_files.values(), ap_positions]),
-        **options,
-    )
-    click.echo(report.page)
-    if check and report.failures:
-        click.echo("\n".join(map(printable, report.failures)), err=True)
+    with inputs.pieces(*paths) as (survey, left_out):
+        written = export(
+            survey, output, left_out=left_out, **report.arguments(survey, inputs, *paths), **options
+        )
+    click.echo(written.page)
+    if check and written.failures:
+        click.echo("\n".join(map(printable, written.failures)), err=True)
         click.get_current_context().exit(CHECK_FAILED)

@@ -8,6 +8,9 @@ import click
 from indoor_rem.cli.inputs import Inputs, ap_positions_option, survey_options
 from indoor_rem.cli.options import EXISTING, WRITABLE, refuse_to_overwrite, seed_option
 from indoor_rem.core import AccessPoint, RemError
+from indoor_rem.core.passers_by import MOST, PassersBy
+from indoor_rem.core.pieces import Pieces
+from indoor_rem.core.scan import find_listed
 from indoor_rem.core.text import canonical_bssid
 
 MAX_ANSWERS = 50_000_000  # points times APs; the table would run to a gigabyte
@@ -49,13 +52,12 @@ def command(
 
     refuse_to_overwrite(output, [survey, points])
     places, floors = inputs.points(points)
-    surveyed = inputs.survey(survey)
-    radio_map = RadioMap(
-        surveyed, floor_plans=inputs.given_plans(surveyed), ap_positions=ap_positions, seed=seed
-    )
+    with inputs.pieces(survey) as (surveyed, _):
+        if len(places) * MOST > MAX_ANSWERS:  # refuse before the fitting, which takes longest
+            _require_few_answers(len(places), _count(names, surveyed, ap_positions))
+        plans = inputs.given_plans(surveyed)
+        radio_map = RadioMap.of_pieces(surveyed, floor_plans=plans, ap_positions=ap_positions, seed=seed)
     aps = _chosen(names, radio_map.aps)
-    if len(places) * len(aps) > MAX_ANSWERS:
-        raise RemError(f"{len(places)} points by {len(aps)} APs is over {MAX_ANSWERS}; choose APs with --ap")
     if floors is None:
         if len(places) and len(radio_map.floors) > 1:
             raise RemError(f"the survey has floors {radio_map.floors}, so {points} needs a floor column")
@@ -69,6 +71,23 @@ def command(
     where = pd.DataFrame({"x": places[:, 0], "y": places[:, 1], "floor": floors})
     table = pd.DataFrame(answers.round(3).reshape(len(places), len(columns)), columns=columns)
     write_csv(pd.concat([where, table], axis=1), output)
+
+
+def _count(names: tuple[str, ...], survey: Pieces, listed: Mapping[str, AccessPoint]) -> int:
+    """How many APs `_chosen` will give."""
+    passers_by, heard = PassersBy(listed), set()
+    for piece in survey.by_date():
+        heard.update(passers_by.without(piece).readings[["bssid", "ssid"]].tolist())
+    networks = dict(sorted(heard))
+    known = find_listed(listed, networks)
+    return len(
+        _chosen(names, {b: known.get(b, AccessPoint(b))._replace(ssid=s) for b, s in networks.items()})
+    )
+
+
+def _require_few_answers(points: int, aps: int) -> None:
+    if points * aps > MAX_ANSWERS:
+        raise RemError(f"{points} points by {aps} APs is over {MAX_ANSWERS}; choose APs with --ap")
 
 
 def _chosen(names: tuple[str, ...], aps: Mapping[str, AccessPoint]) -> dict[str, str]:

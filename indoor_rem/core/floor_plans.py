@@ -22,6 +22,7 @@ class FloorPlans(Mapping[int, FloorPlan]):
         self._driven: set[tuple[str, int]] = set()  # runs and floors
         self._slam_maps: dict[tuple[str, int], FloorPlan] = {}
         self._parts: dict[int, list[FloorPlan]] = {floor: [plan] for floor, plan in self._given.items()}
+        self._merged: dict[int, list[FloorPlan]] = {}  # what each floor's plan was made of
         if survey is not None:
             self.add(survey)
 
@@ -33,8 +34,9 @@ class FloorPlans(Mapping[int, FloorPlan]):
         self._slam_maps.update(survey.slam_maps)
         for floor in {floor for _, floor in driven | changed} - self._given.keys():
             usable = [key for key in self._slam_maps if key[1] == floor and key in self._driven]
-            if usable:
-                self._parts[floor] = [self._slam_maps[key] for key in usable]
+            parts = list(dict.fromkeys(self._slam_maps[key] for key in reversed(usable)))[::-1]
+            if parts and parts != self._merged.get(floor):
+                self._parts[floor] = self._merged[floor] = parts
 
     def __getitem__(self, floor: int) -> FloorPlan:
         self._parts[floor] = [overlay(self._parts[floor])]  # merged once, when first needed

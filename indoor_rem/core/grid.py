@@ -1,9 +1,12 @@
 """Rasters placed in the map frame."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from indoor_rem.core.errors import RemError
+from indoor_rem.core.limits import MAX_COORDINATE_M, MAX_PLAN_CELL_M, MIN_PLAN_CELL_M
 from indoor_rem.core.pose import Pose
 
 FREE, OCCUPIED, UNKNOWN = 0, 100, -1
@@ -16,12 +19,19 @@ def cell_keys(points: np.ndarray, side_m: float) -> np.ndarray:
     return (columns << 32) + rows
 
 
+def one_in_each_cell(points: np.ndarray, side_m: float) -> np.ndarray:
+    """The first of the (n, 2) points in each square."""
+    return points[np.unique(cell_keys(points, side_m), return_index=True)[1]]
+
+
 def cells_near(points: np.ndarray, distance_m: float, side_m: float) -> list[tuple[int, int]]:
     """The column and row of each square that comes within `distance_m` of a point, along both axes."""
     steps = np.linspace(-distance_m, distance_m, int(np.ceil(2 * distance_m / side_m)) + 1)
     around = (points[:, None] + np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)).reshape(-1, 2)
-    firsts = np.unique(cell_keys(around, side_m), return_index=True)[1]
-    return [(column, row) for column, row in np.floor(around[firsts] / side_m).astype(int).tolist()]
+    return [
+        (column, row)
+        for column, row in np.floor(one_in_each_cell(around, side_m) / side_m).astype(int).tolist()
+    ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +72,24 @@ class Grid:
 class FloorPlan(Grid):
     """An int8 grid of FREE, OCCUPIED and UNKNOWN."""
 
+    def checked(self) -> "FloorPlan":
+        """Raises RemError unless it has a usable place and scale."""
+        if not MIN_PLAN_CELL_M <= self.resolution <= MAX_PLAN_CELL_M:
+            raise RemError(f"a map has cells of {self.resolution} m")
+        if not all(abs(number or 0.0) <= MAX_COORDINATE_M for number in self.origin[:3]):
+            raise RemError(f"a map has its origin at {self.origin[:3]}")
+        return self
+
     def is_copy_of(self, other: "FloorPlan") -> bool:
         placed_alike = (self.origin[:3], self.resolution) == (other.origin[:3], other.resolution)
-        return placed_alike and np.array_equal(self.values, other.values)
+        return self is other or (placed_alike and np.array_equal(self.values, other.values))
 
     def is_free(self, points: np.ndarray) -> np.ndarray:
         return self.at(points, UNKNOWN) == FREE
+
+    @cached_property
+    def known_cells(self) -> int:
+        return int(np.count_nonzero(self.values != UNKNOWN))
 
     def is_known(self, points: np.ndarray) -> np.ndarray:
         return self.at(points, UNKNOWN) != UNKNOWN

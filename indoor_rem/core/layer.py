@@ -28,6 +28,15 @@ class Scale(NamedTuple):
         threshold = np.nan if self.threshold is None else self.threshold
         return values > threshold if self.fails_above else values < threshold
 
+    def rounded(self, values: np.ndarray, digits: int) -> np.ndarray:
+        """To that many decimals, but never across the threshold: what fails must read as failing."""
+        rounded = values.astype(float).round(digits)
+        crossed = self.fails(rounded) != self.fails(values)
+        rounded[crossed] = (
+            rounded[crossed] + np.sign(values[crossed] - rounded[crossed]) / 10**digits
+        ).round(digits)
+        return rounded
+
     def with_threshold(self, threshold_dbm: float) -> "Scale":
         """With the user's threshold, if it is a scale of signal levels."""
         return self._replace(threshold=threshold_dbm) if self == LEVEL else self

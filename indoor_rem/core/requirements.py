@@ -39,6 +39,8 @@ class Requirements:
         asked = {"signal_dbm": threshold_dbm}
         for pair in pairs:
             name, _, text = pair.partition("=")
+            if name.strip().lower() == "drop_dbm":
+                raise RemError("drop_dbm is no requirement; set it with --drop-dbm")
             try:
                 asked[name.strip().lower()] = float(text.replace("−", "-"))
             except ValueError:

@@ -20,7 +20,7 @@ class RunMap:
 
     def offer(self, plan: FloorPlan) -> None:
         """Take the map that SLAM publishes now."""
-        known_m2 = np.count_nonzero(plan.values != UNKNOWN) * plan.resolution**2
+        known_m2 = plan.known_cells * plan.resolution**2
         if known_m2 < SHRUNK_SHARE * self._known_m2:
             self._finished = self.plan
         self._known_m2 = known_m2

@@ -9,7 +9,12 @@ from indoor_rem.core.link_stats import NO_STATS, LinkStats
 
 # Every channel, or these channels in MHz. Silence is evidence only on a channel that was listened to.
 Listened = Literal["all"] | tuple[int, ...]
+HIGHEST_MHZ = 100_000
 LINK = "link"  # how files and messages write that no channel was listened to, as for a `Link`
+
+PACKET = "packet"  # and that a sniffer heard one packet, which says nothing of the other APs
+NO_CHANNEL = (-1,)  # what such a scan listened to
+HIDDEN = "hidden-"  # begins the stand-in for an address that a logger withheld; it is no one AP
 
 BANDS = {"2.4": range(2400, 2500), "5": range(4900, 5925), "6": range(5925, 7126)}  # GHz: MHz
 
@@ -20,6 +25,8 @@ def band_of(frequency_mhz: int) -> str:
 
 
 def format_listened(listened: Listened) -> str:
+    if listened == NO_CHANNEL:
+        return PACKET
     return listened if isinstance(listened, str) else " ".join(map(str, listened)) or LINK
 
 
@@ -27,12 +34,16 @@ def parse_listened(text: str) -> Listened:
     text = text.strip().lower()
     if text in ("", "all"):
         return "all"
-    if text == LINK:
-        return ()
+    if text in (LINK, PACKET):
+        return () if text == LINK else NO_CHANNEL
     try:
-        return tuple(sorted({round(float(word)) for word in text.split()}))
+        return tuple(
+            sorted({min(max(round(float(word)), NO_CHANNEL[0]), HIGHEST_MHZ) for word in text.split()})
+        )
     except (ValueError, OverflowError):
-        raise RemError(f"listened is {text!r}; it must be all, link, or MHz separated by spaces") from None
+        raise RemError(
+            f"listened is {text!r}; it must be all, link, packet, or MHz separated by spaces"
+        ) from None
 
 
 class Reading(NamedTuple):

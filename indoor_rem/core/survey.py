@@ -2,9 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from functools import cached_property
+from itertools import islice, pairwise
 from operator import attrgetter
 from typing import Any
 
@@ -18,6 +19,8 @@ from indoor_rem.core.link_stats import LinkStats
 from indoor_rem.core.pose import Pose
 from indoor_rem.core.sample import Observation, Sample
 from indoor_rem.core.scan import LINK, Reading, format_listened, parse_listened
+
+BATCH = 1_000  # samples
 
 # An unknown stamp, yaw, odometry or statistic is NaN. `listened` is as format_listened writes it.
 # In both tables, the `original_` columns hold the place as first recorded, and are NaN until it is moved.
@@ -83,7 +86,13 @@ class Survey:
 
     @classmethod
     def from_samples(cls, samples: Iterable[Sample]) -> "Survey":
-        taken = list(samples)
+        """The samples may be made as they are needed; few are held at a time."""
+        remaining = iter(samples)
+        parts = list(map(cls._of_batch, iter(lambda: list(islice(remaining, BATCH)), [])))
+        return parts[0] if len(parts) == 1 else cls.concatenate(parts)
+
+    @classmethod
+    def _of_batch(cls, taken: list[Sample]) -> "Survey":
         heard = [reading for sample in taken for reading in sample.scan.readings]
         rows = _filled(
             SAMPLE_COLUMNS,
@@ -114,7 +123,7 @@ class Survey:
         return len(self.samples)
 
     def __iter__(self) -> Iterator[Sample]:
-        bounds = np.searchsorted(self.readings["sample"], np.arange(len(self) + 1))
+        bounds = self._first_readings
         names = self.samples.dtype.names or ()
         heard, places = self.readings[list(Reading._fields)], self.readings[["x", "y"]]
         for values, start, stop in zip(self.samples, bounds, bounds[1:], strict=False):
@@ -150,13 +159,15 @@ class Survey:
 
     def take(self, rows: np.ndarray) -> "Survey":
         """The samples of these rows, in this order. It costs only what it takes."""
-        owners = self.readings["sample"]
-        heard, new_owners = spans(
-            *(np.searchsorted(owners, bounds.astype(owners.dtype)) for bounds in (rows, rows + 1))
-        )
+        heard, new_owners = spans(self._first_readings[rows], self._first_readings[rows + 1])
         readings = self.readings[heard]
         readings["sample"] = new_owners
         return replace(self, samples=self.samples[rows], readings=readings)
+
+    def of_aps(self, bssids: Collection[str]) -> "Survey":
+        """With only their readings."""
+        is_kept = np.fromiter(map(set(bssids).__contains__, self.readings["bssid"]), bool, len(self.readings))
+        return self if is_kept.all() else replace(self, readings=self.readings[is_kept])
 
     def rows_by_run(self) -> dict[tuple[str, int], np.ndarray]:
         """The rows of each run and floor, in the order of their first samples."""
@@ -166,6 +177,11 @@ class Survey:
         for start, stop in pairwise([*starts.tolist(), len(self)]):
             parts[runs[start], int(floors[start])].append(np.arange(start, stop))
         return {key: np.concatenate(rows) for key, rows in parts.items()}
+
+    @cached_property
+    def _first_readings(self) -> np.ndarray:
+        """The row at which each sample's readings begin, and one more for the end."""
+        return np.searchsorted(self.readings["sample"], np.arange(len(self) + 1))
 
     @property
     def positions(self) -> np.ndarray:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from indoor_rem.core import FloorPlan, FloorPlans, RemError, Survey
 from indoor_rem.live.survey_feed import SurveyFeed, TableOrBag
 from indoor_rem.locating.localizer import Localizer
-from indoor_rem.survey.survey_file import SurveyReader
+from indoor_rem.survey.survey_reader import SurveyReader
 
 MOVED_M = 0.3  # SLAM nudges its past all the time; a radio map does not show less than this
 REFIT_SHARE = 0.1  # of the time, at most, goes into following loop closures

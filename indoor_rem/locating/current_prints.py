@@ -1,14 +1,12 @@
 """A survey's fingerprints as they would be heard now, after its APs' changes."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.spatial import cKDTree
 
 from indoor_rem.core import Survey
+from indoor_rem.core.pieces import rows_in_time
 from indoor_rem.locating.fingerprints import Fingerprints
 from indoor_rem.mapping.changes.history import history_of
-from indoor_rem.mapping.changes.log import rows_in_time
 from indoor_rem.mapping.tile import REACH_M
 
 
@@ -16,11 +14,9 @@ def current_fingerprints(survey: Survey) -> Fingerprints:
     """Without the APs that are gone or that travel. An older sample gets a changed AP from a newer nearby."""
     history = history_of(survey)
     if absent := history.absent:
-        survey = replace(
-            survey, readings=survey.readings[[b not in absent for b in survey.readings["bssid"]]]
-        )
+        survey = survey.of_aps(set(survey.bssids) - absent)
     prints = Fingerprints.of(survey)
-    numbers = np.argsort(rows_in_time(survey.samples))
+    numbers = np.argsort(rows_in_time(survey.samples["stamp"]))
     for column, bssid in enumerate(prints.bssids):
         if first := history.first_current_sample(bssid):
             _renew(prints, column, numbers < first)

@@ -8,7 +8,6 @@ import numpy as np
 from indoor_rem.core import AccessPoint, RemError, Survey
 from indoor_rem.core.arrays import NONE
 from indoor_rem.core.channels import span_of
-from indoor_rem.core.limits import MAX_APS
 from indoor_rem.core.scan import band_of, find_listed
 from indoor_rem.mapping.devices import device_keys, offer
 
@@ -24,6 +23,7 @@ class Catalog:
         self.receivers: dict[str, int] = {}
         self.frequencies = np.empty(0, int)
         self.spans_mhz = np.empty((0, 2), int)
+        self.readings = np.empty(0, int)  # of each AP
         self.radios = np.empty(0, int)  # a number that the BSSIDs of one radio share
         self.offsets = np.empty(0)  # dB, of each receiver
         self.is_absent = np.empty(0, bool)  # of each AP: it is gone, or it travels with the receiver
@@ -42,8 +42,6 @@ class Catalog:
         bssids, receivers = readings["bssid"].tolist(), samples["receiver"].tolist()
         new_aps = sorted(set(bssids) - self._numbers.keys())
         new_receivers = sorted(set(receivers) - self.receivers.keys())
-        if len(self._numbers) + len(new_aps) > MAX_APS:
-            raise RemError(f"the survey has more than {MAX_APS} APs; map it in parts")
         if len(self.receivers) + len(new_receivers) > MAX_RECEIVERS:
             raise RemError(f"the survey has more than {MAX_RECEIVERS} receivers; map it in parts")
         listed = find_listed(self._listed, new_aps) if self._listed and new_aps else {}
@@ -57,6 +55,9 @@ class Catalog:
         self.is_absent = np.append(self.is_absent, np.zeros(len(new_aps), bool))
         self.has_scans = self.has_scans or not survey.is_link.all()
         numbers = self.numbers(bssids)
+        self.readings = np.append(self.readings, np.zeros(len(new_aps), int)) + np.bincount(
+            numbers, minlength=len(self.bssids)
+        )
         changed = self._describe(numbers, readings)
         if changed or new_aps:
             self.frequencies = np.array([ap.frequency_mhz for ap in self.aps.values()], int)

@@ -23,20 +23,33 @@ ROW = np.dtype([("stamp", float), ("dbm", float), ("loss_pct", float), ("connect
 class Collapses:
     def __init__(self) -> None:
         self._streams: defaultdict[str, _Stream] = defaultdict(_Stream)  # by receiver
+        self._collapsed: set[tuple[str, float]] = set()  # receivers and stamps
 
     def are_levels(self, survey: Survey) -> np.ndarray:
         """For each of these further samples, whether it says something of the signal at its place."""
         samples, links, dbm = survey.samples, survey.is_link, survey.link_levels()
-        keep = ~(links & np.isnan(dbm) & (samples["connected"] != ""))
         links = links & ~np.isnan(samples["stamp"])
+        keep = _has_level(survey, dbm)
         for receiver in set(samples["receiver"][links]):
             own = np.flatnonzero(links & (samples["receiver"] == receiver))
             rows = np.empty(len(own), ROW)
             rows["dbm"] = dbm[own]
             for name in ("stamp", "loss_pct", "connected"):
                 rows[name] = samples[name][own]
-            keep[own] &= ~self._streams[receiver].are_collapsed(rows)
+            collapsed = own[self._streams[receiver].are_collapsed(rows)]
+            self._collapsed.update(samples[["receiver", "stamp"]][collapsed].tolist())
+            keep[collapsed] = False
         return keep
+
+    def were_levels(self, survey: Survey) -> np.ndarray:
+        """The same, of samples that it has seen before."""
+        collapsed = [key in self._collapsed for key in survey.samples[["receiver", "stamp"]].tolist()]
+        return _has_level(survey, survey.link_levels()) & ~(survey.is_link & collapsed)
+
+
+def _has_level(survey: Survey, link_dbm: np.ndarray) -> np.ndarray:
+    """False for a link that was held, but read no frame."""
+    return ~(survey.is_link & np.isnan(link_dbm) & (survey.samples["connected"] != ""))
 
 
 class _Stream:

@@ -12,7 +12,6 @@ BLOCK_M = 16.0  # cells in blocks that touch are of one patch of ground
 MIN_CELLS = 8  # a smaller patch may be wild
 # Wild poses are at most these shares of the samples and of the cells; each has a cell to itself.
 MAX_WILD_SHARE, MAX_WILD_CELLS = 0.1, 1 / 3
-MAX_SPACING_M = 20.0  # between neighbouring samples; an AP is seldom heard well across more
 
 
 def is_real_ground(centres: np.ndarray, samples: np.ndarray) -> np.ndarray:
@@ -35,14 +34,6 @@ def is_real_ground(centres: np.ndarray, samples: np.ndarray) -> np.ndarray:
             return is_near & ~is_wild
         block_m *= 2
     return is_near
-
-
-def doubt_of_scale(centres: np.ndarray) -> str:
-    """Why these cells' coordinates may not be metres, or ""."""
-    spacing = np.median(cKDTree(centres).query(centres, [2])[0])
-    if not MAX_SPACING_M < spacing < np.inf:
-        return ""
-    return f"the samples are about {spacing:.0f} m apart, so the positions may not be in metres"
 
 
 def _patches(centres: np.ndarray, block_m: float) -> np.ndarray:

@@ -62,13 +62,20 @@ class Field:
         """Returns the centres of the cells that changed."""
         touched = self.pool.add(samples, readings)
         self._forest.add(self.pool.centres[len(self._forest.points) :])
-        self._add_places(samples["place"])
+        self._add_places(samples["place"], 1)
         self._make_room()
         self._readings[:, 0] += np.bincount(readings["ap"], minlength=len(self._readings))
         now, fitted = self._readings.T
         growth = np.divide(now, fitted, out=np.zeros(len(now)), where=fitted > 0)
         most = np.argsort(growth)[-EARLY_REFITS:]
         fitted[most[growth[most] > EARLY_GROWTH]] = 0
+        return self.pool.centres[touched]
+
+    def remove(self, samples: np.ndarray, readings: np.ndarray) -> np.ndarray:
+        """What was added before. The forest keeps a cell that this empties, and its votes are passed over."""
+        touched = self.pool.remove(samples, readings)
+        self._add_places(samples["place"], -1)
+        self._readings[:, 0] -= np.bincount(readings["ap"], minlength=len(self._readings))
         return self.pool.centres[touched]
 
     def forget_trends(self) -> None:
@@ -106,7 +113,7 @@ class Field:
         # APs that are always heard together would all fall due in the same update.
         due = aps[now > fitted * (REFIT_GROWTH + aps % 8 / 100)]
         if len(due):
-            self._fit(due)
+            self._fit(np.unique(due))
         return self._trends[aps]
 
     def predict(self, points: np.ndarray, aps: np.ndarray) -> Prediction:
@@ -144,6 +151,9 @@ class Field:
     def _neighbours(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """The cells in the points' leaves, their places, and (points, cells) their votes and squared ways."""
         cells, votes = self._forest.votes(points)
+        if not (is_used := self.pool.uses[cells] > 0).all() and is_used.any():
+            cells, votes = cells[is_used], votes[:, is_used] + np.float32(1e-9)
+            votes /= votes.sum(axis=1, keepdims=True)
         places = self.places(cells)
         squared, detours = self.squared_ways(points, places)
         if detours is not None:
@@ -168,11 +178,11 @@ class Field:
             self._residuals(statistics.of(_some(by_extent, HELD_OUT_APS)), places),
         )
 
-    def _add_places(self, places: np.ndarray) -> None:
+    def _add_places(self, places: np.ndarray, sign: int) -> None:
         centres = np.rint(places / CELL_M) * CELL_M
         self._offset_sums = with_room(self._offset_sums, len(self.pool.centres), 0)
         offsets = np.column_stack([places - centres, np.ones(len(places))])
-        np.add.at(self._offset_sums, self.pool.nearest.query(centres)[1], offsets)
+        np.add.at(self._offset_sums, self.pool.nearest.query(centres)[1], sign * offsets)
 
     def _make_room(self) -> None:
         self._trends = with_room(self._trends, len(self._catalog.bssids), UNHEARD)
@@ -180,10 +190,8 @@ class Field:
 
     def _fit(self, aps: np.ndarray) -> None:
         entries = self.pool.entries
-        is_due = np.zeros(len(self._trends), bool)
-        is_due[aps] = True
-        rows = np.flatnonzero(is_due[entries["ap"]] & (entries["count"] > 0))
-        rows = rows[np.argsort(entries["ap"][rows], kind="stable")]
+        rows = self.pool.rows_of(aps)
+        rows = rows[entries["count"][rows] > 0]
         self._trends[aps] = UNHEARD  # one that changed may have no readings left here
         for own in np.split(rows, run_starts(entries["ap"][rows]))[1:]:
             real = own[self.pool.is_real[entries["cell"][own]]]  # one wild pose would drag the AP away

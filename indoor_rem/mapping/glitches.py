@@ -17,6 +17,25 @@ def without_glitches(entries: np.ndarray, around: np.ndarray) -> tuple[np.ndarra
     The sums keep every reading, so the verdict is open to later ones.
     """
     own = entries.take(around[:, 0])
+    count = np.maximum(own["count"], 1)
+    mean = own["sum"] / count
+    variance = np.maximum(own["squares"] / count - mean**2, 0)
+
+    # Nearly all entries lie too close to every level around them to hold a glitch.
+    means = np.where(entries["count"] > 0, entries["sum"] / np.maximum(entries["count"], 1), np.nan)
+    levels = np.append(means, np.nan).astype(np.float32)[around.T]
+    lowest, highest = (
+        np.fmin(np.fmin.reduce(levels), own["low"]),
+        np.fmax(np.fmax.reduce(levels), own["high"]),
+    )
+    rows = np.flatnonzero((own["high"] - lowest > GLITCH_DB) | (highest - own["low"] > GLITCH_DB))
+    if len(rows):
+        mean[rows], variance[rows] = _judged(entries, around[rows])
+    return mean, variance
+
+
+def _judged(entries: np.ndarray, around: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    own = entries.take(around[:, 0])
     counts, sums = np.where(around == NONE, 0, entries["count"][around]), entries["sum"][around]
     mean, variance, is_suspect = _without_extremes(own, sums, counts)
     is_witnessed = np.count_nonzero(counts[:, 1:], axis=1) >= WITNESSES

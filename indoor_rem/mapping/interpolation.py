@@ -31,12 +31,17 @@ class Interpolation:
             (weights.ravel(), nodes[rows].ravel(), 4 * np.arange(len(rows) + 1)), (len(rows), len(LATTICE))
         )
 
-    def enlarge(self, table: np.ndarray) -> np.ndarray:
-        """(columns, pixels, pixels), from a table with a row for each node."""
-        linear = _linear(self.pixels)
-        images = linear @ (table.T.reshape(-1, NODES) @ linear.T).reshape(-1, NODES, self.pixels)
-        if len(self._beside_walls):
-            images.reshape(len(images), -1)[:, self._beside_walls] = (self._weights @ table).T
+    def enlarge(self, table: np.ndarray, picks: np.ndarray | None = None) -> np.ndarray:
+        """(columns, pixels, pixels), from a table with a row for each node; or only the pixels in `picks`."""
+        linear = _linear(self.pixels) if picks is None else _linear(self.pixels)[picks]
+        images = linear @ (table.T.reshape(-1, NODES) @ linear.T).reshape(-1, NODES, len(linear))
+        if len(self._beside_walls) and len(images):
+            pixels, weights = self._beside_walls, self._weights
+            if picks is not None:
+                wanted = (picks[:, None] * self.pixels + picks).ravel()
+                _, pixels, rows = np.intersect1d(wanted, pixels, assume_unique=True, return_indices=True)
+                weights = weights[rows]
+            images.reshape(len(images), -1)[:, pixels] = (weights @ table).T
         return images
 
 

@@ -42,7 +42,8 @@ class LinkPool:
         self._rtt_counts = np.zeros((0, len(LOG_RTT_EDGES) - 1), np.float32)
         self._nearest: cKDTree | None = None
 
-    def add(self, places: np.ndarray, columns: dict[str, np.ndarray]) -> None:
+    def add(self, places: np.ndarray, columns: dict[str, np.ndarray], sign: int = 1) -> None:
+        """A `sign` of -1 takes out what was added before."""
         known = {name: ~np.isnan(column) for name, column in columns.items()}
         if not (names := {name for name, rows in known.items() if rows.any()}):
             return
@@ -56,10 +57,12 @@ class LinkPool:
         for name in names:
             rows, values = cells[known[name]], columns[name][known[name]]
             if name == RTT:
-                np.add.at(self._rtt_counts, (rows, np.digitize(values, np.exp(LOG_RTT_EDGES[1:-1]))), 1)
+                np.add.at(self._rtt_counts, (rows, np.digitize(values, np.exp(LOG_RTT_EDGES[1:-1]))), sign)
             else:
                 np.add.at(
-                    self._sums[:, MEANS.index(name)], rows, np.column_stack([np.ones(len(rows)), values])
+                    self._sums[:, MEANS.index(name)],
+                    rows,
+                    sign * np.column_stack([np.ones(len(rows)), values]),
                 )
 
     def paint(self, name: str, lattice: Interpolation) -> np.ndarray:

@@ -3,23 +3,28 @@
 import logging
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from indoor_rem.core import AccessPoint, FloorPlan, FloorPlans, Grid, RemError, Survey
 from indoor_rem.core.limits import MAX_COORDINATE_M, MAX_DBM, MIN_DBM
-from indoor_rem.core.scan import BANDS
+from indoor_rem.core.passers_by import PassersBy
+from indoor_rem.core.pieces import Pieces
+from indoor_rem.core.scan import BANDS, HIDDEN
 from indoor_rem.mapping.catalog import Catalog
 from indoor_rem.mapping.changes.change import Change
-from indoor_rem.mapping.changes.history import History
+from indoor_rem.mapping.changes.history import FalseAlarm, History
+from indoor_rem.mapping.changes.stretch import numbered
 from indoor_rem.mapping.changes.unrenewed import Unrenewed
 from indoor_rem.mapping.collapses import Collapses
 from indoor_rem.mapping.devices import find_twins
 from indoor_rem.mapping.field import Field, Prediction
 from indoor_rem.mapping.link_pool import LinkPool, link_columns
 from indoor_rem.mapping.offsets import estimate_offsets
+from indoor_rem.mapping.overview import Overview
 from indoor_rem.mapping.painter import Coverage, Painter
 from indoor_rem.mapping.tile_cache import TileCache
 
@@ -27,12 +32,22 @@ __all__ = ["Coverage", "Prediction", "RadioMap"]
 
 log = logging.getLogger(__name__)
 
+MOST_MOVED_SHARE = 0.05  # of the samples; the search for changes still has them at their old places
 OFFSET_GROWTH = 1.1  # offsets are estimated again when a receiver's samples have grown by this much
 OFFSET_STEP_DB = 0.3  # a smaller change is not worth redrawing every floor
 TWINS_GROWTH = 1.2  # levels are searched for devices again when the ground heard has grown by this much
 TWINS_LOUD_DBM, TWINS_FAINTEST_DBM = -65.0, -80.0  # of the APs that are searched, and of their levels
 # An AP is placed only if it was heard this loud, and both its doubt and the survey come within this.
 NEARBY_DBM, MAX_DOUBT_M = -60.0, 4.0
+
+
+class Heard(NamedTuple):
+    """Each has a row for each cell, AP and receiver."""
+
+    ap: np.ndarray  # an index into the BSSIDs that were asked for
+    places: np.ndarray
+    dbm: np.ndarray  # without glitches and the receiver's offset
+    readings: np.ndarray
 
 
 class RadioMap:
@@ -46,6 +61,7 @@ class RadioMap:
         floor_plans: Mapping[int, FloorPlan] | None = None,
         ap_positions: Mapping[str, AccessPoint] | None = None,
         seed: int = 0,
+        false_alarms: Collection[FalseAlarm] = (),
     ) -> None:
         """A floor that is given no plan takes the SLAM maps that come with its samples."""
         if not 0 < resolution < math.inf:
@@ -53,7 +69,9 @@ class RadioMap:
         self._resolution, self._seed = resolution, seed
         self.floor_plans = FloorPlans(given=floor_plans)
         self._catalog = Catalog(ap_positions or {})
-        self._history = History(self._catalog)
+        self._history = History(self._catalog, false_alarms)
+        self._passers_by = PassersBy(ap_positions or ())
+        self._moved = 0  # samples
         self._since: dict[int, int] = {}  # the history's, as far as the fields have followed it
         self.redrawn: Counter[str] = Counter()  # for each BSSID, the times that its whole map was replaced
         self._unrenewed: dict[int, Unrenewed] = {}
@@ -67,21 +85,66 @@ class RadioMap:
         if survey is not None:
             self.add(survey)
 
+    @classmethod
+    def of_pieces(
+        cls, pieces: Pieces, each_piece: Callable[["RadioMap", Survey], object] | None = None, **options: Any
+    ) -> "RadioMap":
+        """Of a survey that need not fit in memory. `each_piece` is called after each is added."""
+        radio_map = cls(**options)
+        for piece in pieces.by_date():
+            radio_map.add(piece)
+            if each_piece:
+                each_piece(radio_map, piece)
+        if false_alarms := radio_map._history.false_alarms:
+            radio_map = cls(**options, false_alarms=false_alarms)
+            for piece in pieces.by_date():
+                radio_map.add(piece)
+            radio_map._history.false_alarms.clear()
+        return radio_map
+
     def add(self, survey: Survey) -> None:
         """Take in further samples, few or many."""
-        survey = _plausible(survey)
+        survey = self._passers_by.without(_plausible(survey))
         self.floor_plans.add(survey)
         if not len(survey):
             return
         are_levels = self._collapses.are_levels(survey)
         if are_levels.any():
             self._add_levels(survey if are_levels.all() else survey.select(are_levels))
+        self._add_links(survey, are_levels, 1)
+
+    def move(self, before: Survey, after: Survey) -> bool:
+        """Give samples that were added their corrected places, as after a loop closure.
+
+        False if the map has to be made anew instead: too much has moved, or an AP has changed since.
+        """
+        self._moved += len(before)
+        earliest = before.samples["stamp"].min(initial=np.inf)
+        if (
+            self._moved > MOST_MOVED_SHARE * self._scans.sum()
+            or len(self._passers_by)
+            or not all(change.since < earliest for change in self.changes)
+        ):
+            return False
+        are_levels = self._collapses.were_levels(before)
+        for survey, sign in ((after, 1), (before, -1)):
+            levels = survey.select(are_levels)
+            receivers = np.array([self._catalog.receivers[name] for name in levels.samples["receiver"]], int)
+            stretch = numbered(levels, self._catalog.numbers(levels.readings["bssid"].tolist()), receivers)
+            for floor in set(stretch.samples["floor"].tolist()):
+                change = self._fields[floor].add if sign > 0 else self._fields[floor].remove
+                self._tiles[floor].invalidate_near(change(*stretch.on_floor(floor)))
+            if sign > 0:
+                self._history.log.move(stretch)
+            self._add_links(survey, are_levels, sign)
+        return True
+
+    def _add_links(self, survey: Survey, are_levels: np.ndarray, sign: int) -> None:
         columns, floors = link_columns(survey, are_levels), survey.samples["floor"]
         for floor in self._fields.keys() & set(floors.tolist()):
             rows = floors == floor
-            self._links[floor].add(
-                survey.positions[rows], {name: column[rows] for name, column in columns.items()}
-            )
+            own = {name: column[rows] for name, column in columns.items()}
+            self._links[floor].add(survey.positions[rows], own, sign)
             if (others := rows & ~are_levels).any():
                 self._tiles[floor].invalidate_near(survey.positions[others])
 
@@ -113,7 +176,7 @@ class RadioMap:
     @property
     def lacks_samples(self) -> bool:
         """True once further driving has disproved a change: a new map would keep that AP's older samples."""
-        return self._history.lacks_samples
+        return bool(self._history.false_alarms)
 
     @property
     def travellers(self) -> list[str]:
@@ -129,6 +192,15 @@ class RadioMap:
     def wild_samples(self) -> dict[int, int]:
         """For each floor, how many samples lie so far from the rest that no layer shows them."""
         return {floor: int(f.pool.samples[~f.pool.is_real].sum()) for floor, f in self._fields.items()}
+
+    @property
+    def passers_by(self) -> int:
+        """How many BSSIDs were heard too seldom to count as APs, on a site that has thousands."""
+        return len(self._passers_by)
+
+    @property
+    def reading_counts(self) -> dict[str, int]:
+        return dict(zip(self._catalog.bssids, self._catalog.readings.tolist(), strict=True))
 
     @property
     def floors(self) -> list[int]:
@@ -175,8 +247,23 @@ class RadioMap:
         chosen = self.default_network if network is None else network
         self._update_twins()
         coverage = self._painter(floor).coverage(chosen, _checked_band(band))
-        self._unrenewed[floor].blank(coverage, self.absent)
-        return coverage
+        return self._unrenewed[floor].blanked(coverage, self.absent)
+
+    def overview(self, floor: int = 0) -> Overview:
+        """Every AP's layer, in coarser cells."""
+        painter = self._painter(floor)
+        return Overview(self._tiles[floor], painter, self._catalog)
+
+    def heard(self, bssids: Sequence[str], floor: int = 0) -> Heard:
+        """What the map is drawn from: each AP's mean level in each cell, as of its latest change."""
+        field, catalog = self._fields[self._surveyed(floor)], self._catalog
+        numbers = catalog.numbers(bssids)
+        entries = field.pool.entries.take(field.pool.rows_of(numbers))
+        entries = entries[(entries["count"] > 0) & field.pool.is_real[entries["cell"]]]
+        column = np.zeros(len(catalog.bssids), int)
+        column[numbers] = np.arange(len(numbers))
+        dbm = entries["mean"] - catalog.offsets[entries["receiver"]]
+        return Heard(column[entries["ap"]], field.places(entries["cell"]), dbm, entries["count"])
 
     def ap_positions(self) -> dict[str, AccessPoint]:
         """The APs whose position was given, or that the survey came close enough to place."""
@@ -188,7 +275,7 @@ class RadioMap:
             gaps = field.pool.nearest.query(trends["place"])[0]
             for number in np.flatnonzero(trends["loudest"] > loudest):
                 ap, trend = aps[self._catalog.bssids[number]], trends[number]
-                if not ap.position:
+                if not (ap.position or ap.bssid.startswith(HIDDEN)):
                     placed.pop(ap.bssid, None)  # it is louder here than on an earlier floor
                     if max(trend["doubt_m"], gaps[number]) <= MAX_DOUBT_M:
                         placed[ap.bssid] = ap._replace(position=tuple(trend["place"].tolist()), floor=floor)

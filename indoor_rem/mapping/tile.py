@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -53,6 +54,16 @@ class Tile(NamedTuple):
         np.putmask(dbm, gap > reach, NOT_HEARD)
         return dbm
 
+    def each_level(self, picks: np.ndarray) -> np.ndarray:
+        """(aps, picks, picks): as `level` gives each, at some pixels, but NaN where it is not heard."""
+        tables = (self.prediction.dbm, self.prediction.heard, self.ap_gaps)
+        dbm, heard, gap = np.split(self.interpolation.enlarge(np.hstack(tables), picks), len(tables))
+        return np.where((heard >= AUDIBLE) & (gap <= REACH_M), np.maximum(dbm, SILENT_DBM + 1), np.nan)
+
+    def was_listened_to(self, picks: np.ndarray) -> np.ndarray:
+        """(channels, picks, picks)."""
+        return self.interpolation.enlarge(self.channel_gaps, picks) <= REACH_M
+
     def silence(self, frequencies: np.ndarray) -> np.ndarray:
         """What unheard APs show as: SILENT_DBM where most of `frequencies` were listened to, and else NaN."""
         gaps = np.sort(self.channel_gaps[:, columns_of(self.channels, frequencies, ALL_CHANNELS)], axis=1)
@@ -72,11 +83,21 @@ class NetworkTile:
         self.pixels = tile.interpolation.pixels
         self.columns = np.flatnonzero(chosen[tile.aps])  # in the tile's tables
         self.aps = tile.aps[self.columns]
-        self.levels = tile.levels(self.columns, SCAN_SLACK_M if catalog.has_scans else LINK_SLACK_M)
-        self.strongest = self.levels.max(axis=0, initial=NOT_HEARD)
+
+    @cached_property
+    def levels(self) -> np.ndarray:
+        return self.tile.levels(self.columns, SCAN_SLACK_M if self.catalog.has_scans else LINK_SLACK_M)
+
+    @cached_property
+    def strongest(self) -> np.ndarray:
+        return self.levels.max(axis=0, initial=NOT_HEARD)
+
+    @cached_property
+    def _served(self) -> dict[int, np.ndarray]:
+        """The pixels at which each of `aps` is the strongest."""
         is_served = self.strongest > NOT_HEARD
         best = self.levels.argmax(axis=0) if is_served.any() else np.zeros(is_served.shape, int)
-        self._served = {index: is_served & (best == index) for index in np.unique(best[is_served]).tolist()}
+        return {index: is_served & (best == index) for index in set(best[is_served].tolist())}
 
     def of_serving_ap(self, values_of: Callable[[int], ArrayLike], blank: np.generic) -> np.ndarray:
         """Each pixel from `values_of` the index in `aps` of its strongest AP; `blank` where none is heard."""

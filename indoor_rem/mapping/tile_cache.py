@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from indoor_rem.core import Grid, Pose
 from indoor_rem.core.grid import cells_near
 from indoor_rem.mapping.catalog import Catalog
 from indoor_rem.mapping.field import Field
@@ -20,6 +22,23 @@ GROUP = 3  # tiles are predicted in squares of this many by this many
 
 Corner = tuple[int, int]  # a tile's column and row
 Paint = Callable[[Tile], Sequence[np.ndarray]]
+
+
+class Layout(NamedTuple):
+    """The bounds of a floor's grids, in pixels."""
+
+    left: int
+    bottom: int
+    shape: tuple[int, int]
+    resolution: float
+
+    @property
+    def pixels(self) -> int:
+        """Along a tile's side."""
+        return max(1, round(TILE_M / self.resolution))
+
+    def grid(self, values: np.ndarray) -> Grid:
+        return Grid(values, self.resolution, Pose(self.left * self.resolution, self.bottom * self.resolution))
 
 
 class CachedTile:
@@ -40,23 +59,11 @@ class CachedTile:
 class TileCache:
     def __init__(self, model: Field, catalog: Catalog, resolution: float) -> None:
         self._model, self._catalog, self._finest = model, catalog, resolution
-        self.resolution = resolution
-        self.low = self.high = np.zeros(2, int)  # the grids' bounds, in pixels
-        self.revision = 0  # counts the changes to the tiles and the bounds
-        self._laid_out = 0  # the number of cells that the bounds were made for
-        self._ground = np.empty((0, 2))
-        self._corners: list[Corner] = []
+        self.layout = Layout(0, 0, (0, 0), resolution)
+        self._is_real = np.empty(0, bool)  # the pool's, which the layout was made for
+        self._corners: dict[Corner, None] = {}
         self._tiles: dict[Corner, CachedTile] = {}
         self._lattices: dict[Corner, Interpolation] = {}  # these last until a wall changes
-
-    @property
-    def pixels(self) -> int:
-        """Along a tile's side."""
-        return max(1, round(TILE_M / self.resolution))
-
-    @property
-    def bounds(self) -> tuple[float, ...]:
-        return (*self.low.tolist(), *self.high.tolist(), self.resolution)
 
     def invalidate_near(self, places: np.ndarray) -> None:
         if self._tiles:
@@ -69,19 +76,21 @@ class TileCache:
 
     def ground(self) -> np.ndarray:
         """The centres of the cells that were surveyed."""
-        self._lay_out()
-        return self._ground.copy()
+        return self._model.pool.centres[self._model.pool.is_real]
 
     def tiles(self) -> dict[Corner, CachedTile]:
         """All that the surveyed ground reaches, up to date."""
         self._lay_out()
         self._follow_walls()
-        if stale := [corner for corner in self._corners if corner not in self._tiles]:
+        if stale := sorted(self._corners.keys() - self._tiles.keys()):
             self._predict(stale)
-        return {corner: self._tiles[corner] for corner in self._corners}
+        for corner in (
+            self._tiles.keys() - self._corners.keys() if len(self._tiles) > len(self._corners) else ()
+        ):
+            del self._tiles[corner]
+        return self._tiles.copy()
 
     def _predict(self, stale: list[Corner]) -> None:
-        self.revision += 1
         first = np.min(stale, axis=0)
         groups = defaultdict(list)
         for corner, group in zip(stale, ((np.array(stale) - first) // GROUP).tolist(), strict=True):
@@ -92,8 +101,9 @@ class TileCache:
 
     def _lattice(self, corner: Corner) -> Interpolation:
         if corner not in self._lattices:
-            side, walls = self.pixels * self.resolution, self._model.walls
-            self._lattices[corner] = Interpolation(np.array(corner) * side, side, self.pixels, walls)
+            pixels, walls = self.layout.pixels, self._model.walls
+            side = pixels * self.layout.resolution
+            self._lattices[corner] = Interpolation(np.array(corner) * side, side, pixels, walls)
         return self._lattices[corner]
 
     def _follow_walls(self) -> None:
@@ -103,23 +113,29 @@ class TileCache:
                 self._lattices.pop(corner, None)
 
     def _lay_out(self) -> None:
-        pool = self._model.pool
-        if self._laid_out == len(pool.centres):
+        earlier, self._is_real = self._is_real, self._model.pool.is_real
+        if earlier is self._is_real:
             return
-        self._laid_out = len(pool.centres)
-        self.revision += 1
-        ground = self._ground = pool.centres[pool.is_real]
-        low, high = np.floor(ground.min(axis=0) - REACH_M), np.ceil(ground.max(axis=0) + REACH_M)
+        ground = self.ground()
+        x, y = ground.T
+        low, high = (
+            np.floor(np.array([x.min(), y.min()]) - REACH_M),
+            np.ceil(np.array([x.max(), y.max()]) + REACH_M),
+        )
         resolution = self._finest
         while np.prod((high - low) / resolution) > MAX_GRID_CELLS:
             resolution *= 2
-        if resolution != self.resolution:
-            self.resolution = resolution
+        if resolution != self.layout.resolution:
             self._lattices.clear()
             self.clear()
-        self.low = np.floor(low / resolution + 1e-6).astype(int)
-        self.high = np.ceil(high / resolution - 1e-6).astype(int)
-        self._corners = self._corners_near(ground, REACH_M - 1e-3)
+        if resolution == self.layout.resolution and np.array_equal(earlier, self._is_real[: len(earlier)]):
+            ground = ground[np.count_nonzero(earlier) :]  # it has only grown
+        else:
+            self._corners = {}
+        left, bottom = np.floor(low / resolution + 1e-6).astype(int).tolist()
+        right, top = np.ceil(high / resolution - 1e-6).astype(int).tolist()
+        self.layout = Layout(left, bottom, (top - bottom, right - left), resolution)
+        self._corners |= dict.fromkeys(self._corners_near(ground, REACH_M - 1e-3))
 
     def _corners_near(self, places: np.ndarray, distance: float) -> list[Corner]:
-        return cells_near(places, distance, self.pixels * self.resolution)
+        return cells_near(places, distance, self.layout.pixels * self.layout.resolution)

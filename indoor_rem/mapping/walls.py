@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from indoor_rem.core.arrays import run_starts
-from indoor_rem.core.grid import OCCUPIED, FloorPlan, cell_keys, cells_near
+from indoor_rem.core.grid import OCCUPIED, FloorPlan, cell_keys, cells_near, one_in_each_cell
 from indoor_rem.mapping.detours import BLOCK_PIXELS, MARGIN_PIXELS, PIXEL_M, Detours, without_small_objects
 
 BLOCK_M, MARGIN_M = BLOCK_PIXELS * PIXEL_M, MARGIN_PIXELS * PIXEL_M
@@ -77,11 +77,7 @@ def _obstacles(plan: FloorPlan) -> np.ndarray:
     across = math.ceil(plan.resolution / (2 * PIXEL_M))  # a coarse plan's cell needs several points
     offsets = (np.indices((across, across)).reshape(2, -1).T - (across - 1) / 2) * plan.resolution / across
     points = (points[:, None] + offsets).reshape(-1, 2)
-    return (np.floor(_one_in_each(points, PIXEL_M) / PIXEL_M) + 0.5) * PIXEL_M
-
-
-def _one_in_each(points: np.ndarray, side_m: float) -> np.ndarray:
-    return points[np.unique(cell_keys(points, side_m), return_index=True)[1]]
+    return (np.floor(one_in_each_cell(points, PIXEL_M) / PIXEL_M) + 0.5) * PIXEL_M
 
 
 def _is_far(points: np.ndarray, others: cKDTree) -> np.ndarray:

@@ -65,4 +65,6 @@ def read_floor_plan(message: Any) -> FloorPlan:
     """Cartographer publishes probabilities, where other SLAMs publish three values."""
     grid = read_grid(message)
     cells = np.select([grid.values < 0, grid.values >= OCCUPIED_FROM], [UNKNOWN, OCCUPIED], FREE)
-    return FloorPlan(cells.astype(np.int8), grid.resolution, grid.origin)
+    # ROS's map saver has written a yaw of NaN, which map_server passes on.
+    origin = grid.origin._replace(yaw=float(np.nan_to_num(grid.origin.yaw or 0.0)))
+    return FloorPlan(cells.astype(np.int8), grid.resolution, origin).checked()

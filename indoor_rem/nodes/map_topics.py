@@ -21,6 +21,8 @@ __all__ = ["LiveView", "MapTopics"]
 GRID = "nav_msgs/OccupancyGrid"
 SLOW_PERIOD_S = 1.0  # of everything but the heatmap and what RViz shows
 SAMPLES_PER_S = 2_000  # rem/samples is sent whole, so a large one is sent less often
+# So is a grid, at a byte a cell: the largest takes 10 s. A small one follows every sample.
+CELLS_PER_S, SMALL_GRID_CELLS = 200_000, 150_000
 # Each publisher costs every node on the network, so further APs get theirs when someone subscribes.
 ADVERTISED_APS = 32
 NOT_SURVEYED = Grid(np.full((1, 1), np.nan, np.float32), 1.0, Pose(0.0, 0.0))  # a floor with no samples
@@ -38,6 +40,7 @@ class MapTopics:
         self._aps: dict[str, Any] = {}
         self._state: tuple[int, LiveView] | None = None
         self._drawn: dict[Any, tuple[int, LiveView] | None] = {}  # the state that each publisher last showed
+        self._rests_until: dict[Any, float] = {}
         self._slow_at, self._samples_due = -SLOW_PERIOD_S, 0.0
 
     def publish(self, radio_map: RadioMap, revision: int, view: LiveView) -> None:
@@ -48,7 +51,7 @@ class MapTopics:
         now = time.monotonic()
         is_due = now - self._slow_at >= SLOW_PERIOD_S
         heatmap, _, heatmap_topic = self._layers[0]
-        is_new = self._drawn.get(heatmap_topic) != self._state
+        is_new = self._is_behind(heatmap_topic)
         coverage = None
         if view.floor in radio_map.floors and (is_due or is_new or self.rviz.is_behind(revision, view)):
             coverage = radio_map.coverage(view.floor, view.network, view.band)
@@ -62,9 +65,9 @@ class MapTopics:
     def _publish_the_rest(self, radio_map: RadioMap, coverage: Coverage | None, view: LiveView) -> None:
         self._keepout.nudge_costmaps()
         if self._claim(self._keepout):
-            self._keepout.publish(
-                keepout_mask(_layer(coverage, "strongest"), view.threshold_dbm, view.drop_dbm)
-            )
+            mask = keepout_mask(_layer(coverage, "strongest"), view.threshold_dbm, view.drop_dbm)
+            self._keepout.publish(mask)
+            self._rest(self._keepout, mask)
         if not self._drawn.get(self._layers[0][2]):
             return  # nothing has been mapped, so nothing has to be withdrawn
         for layer, scale, publisher in self._layers[1:]:
@@ -94,12 +97,27 @@ class MapTopics:
 
     def _claim(self, publisher: Any) -> bool:
         """Whether the publisher is behind; the caller then brings it up to date."""
-        behind = self._drawn.get(publisher) != self._state
-        self._drawn[publisher] = self._state
+        if behind := self._is_behind(publisher):
+            self._drawn[publisher] = self._state
         return behind
+
+    def _is_behind(self, publisher: Any) -> bool:
+        """A large grid rests after it was sent, unless the user has chosen another view."""
+        shown = self._drawn.get(publisher)
+        is_resting = time.monotonic() < self._rests_until.get(publisher, 0.0)
+        return shown != self._state and not (
+            is_resting and shown and self._state and shown[1] == self._state[1]
+        )
+
+    def _rest(self, publisher: Any, sent: Grid) -> None:
+        cells = sent.values.size
+        self._rests_until[publisher] = time.monotonic() + (
+            cells / CELLS_PER_S if cells > SMALL_GRID_CELLS else 0
+        )
 
     def _send(self, publisher: Any, layer: Grid, span: tuple[float, float]) -> None:
         publisher.publish(grid_message(make, to_costmap_scale(layer, span), self._node.now(), self._frame))
+        self._rest(publisher, layer)
 
     def _publisher(self, type_name: str, topic: str) -> Any:
         return self._node.create_publisher(message_class(type_name), topic, latched())

@@ -13,7 +13,7 @@ from indoor_rem.core.layer import THRESHOLD_DBM
 from indoor_rem.core.requirements import DROP_DBM, Requirements
 from indoor_rem.core.scan import BANDS
 from indoor_rem.live.live_map import LiveMap
-from indoor_rem.live.recorder import Recorder
+from indoor_rem.live.recorder import Move, Recorder
 from indoor_rem.messages.grids import read_floor_plan
 from indoor_rem.messages.poses import read_trajectory
 from indoor_rem.messages.scans import read_sample
@@ -105,21 +105,29 @@ class RemBuilder(RemNode):
         return read
 
     def _draw(self) -> None:
-        live, revision, next_closure = LiveMap(self.recorder.path, self.resolution), 0, 0.0
+        live, revision, next_closure = self._live_map(), 0, 0.0
         while not self.finished:
             self.stored.clear()
             started = time.monotonic()
-            if (started > next_closure and self._close_loops()) or live.is_outdated:
+            is_due = started > next_closure and self.recorder.has_unapplied_trajectory
+            revision += live.refresh(self._close_loops() if is_due else ())
+            if live.is_outdated:
                 live.close()
-                live = LiveMap(self.recorder.path, self.resolution)
-                revision += live.refresh()
-            next_closure = max(next_closure, started + (time.monotonic() - started) / TRAJECTORY_SHARE)
-            revision += live.refresh()
+                del live  # before the next is made, or both would be held
+                live, revision = self._live_map(), revision + 1
+            if is_due:
+                next_closure = started + (time.monotonic() - started) / TRAJECTORY_SHARE
+
             view = self._view(live)
             self.topics.publish(live.radio_map, revision, view)
-            live.incidents.update(Requirements({"signal_dbm": max(view.threshold_dbm, SILENT_DBM + 1)}))
+            live.incidents.update(self._requirements())
             self.topics.rviz.incidents = incidents = live.incidents.incidents
-            self.map_values = {"mapped": live.mapped, "missing": live.missing, "aps": len(live.radio_map.aps)}
+            self.map_values = {
+                "mapped": live.mapped,
+                "missing": live.missing,
+                "aps": len(live.radio_map.reading_counts),
+            }
+            self.map_values |= {"passers_by": live.radio_map.passers_by or None}
             self.map_values |= {"held": live.feed.gate.held, "floor": view.floor, "network": view.network}
             self.map_values |= {
                 f"offset_db {k}": round(v, 1) for k, v in live.radio_map.receiver_offsets.items()
@@ -129,14 +137,18 @@ class RemBuilder(RemNode):
             self.stored.wait(0.25)
         live.close()
 
-    def _close_loops(self) -> bool:
-        if not self.recorder.has_unapplied_trajectory:
-            return False
+    def _live_map(self) -> LiveMap:
+        return LiveMap(self.recorder.path, self.resolution, self._requirements())
+
+    def _requirements(self) -> Requirements:
+        return Requirements({"signal_dbm": max(self.setting("threshold_dbm"), SILENT_DBM + 1)})
+
+    def _close_loops(self) -> list[Move]:
         try:
-            moved, self.trajectory_fault = self.recorder.apply_trajectories(), ""
+            moves, self.trajectory_fault = self.recorder.apply_trajectories(), ""
         except RemError as error:
-            moved, self.trajectory_fault = 0, str(error)
-        return moved > 0
+            moves, self.trajectory_fault = [], str(error)
+        return moves
 
     def _view(self, live: LiveMap) -> LiveView:
         floor = live.latest_floor if self.setting("follow_floor") else self.setting("floor")

@@ -7,15 +7,15 @@ import pandas as pd
 
 from indoor_rem.analysis import inventory
 from indoor_rem.analysis.comparison import Difference, changes_between, difference, receiver_shift_db
-from indoor_rem.analysis.incidents import find_incidents, summarize
+from indoor_rem.analysis.digest import Digest
+from indoor_rem.analysis.incidents import summarize
 from indoor_rem.analysis.views import choose_networks, make_views
-from indoor_rem.core import AccessPoint, FloorPlan, RemError, Survey
+from indoor_rem.core import AccessPoint, FloorPlan, Grid, RemError, Survey
 from indoor_rem.core.layer import Scale
 from indoor_rem.core.requirements import DEFAULT_REQUIREMENTS, Requirements
-from indoor_rem.mapping.radio_map import RadioMap
 from indoor_rem.report import data_files, html_page
 from indoor_rem.report.folder import staged
-from indoor_rem.report.plots import Backdrop, Stipple, draw
+from indoor_rem.report.plots import Backdrop, Stipple, backdrops_of, draw
 from indoor_rem.survey.tables import write_csv
 
 DIFFERENCE = Scale("dB, after less before", -20.0, 20.0, "coolwarm_r")
@@ -29,6 +29,7 @@ def compare(
     *,
     floor_plans: Mapping[int, FloorPlan] | None = None,
     ap_positions: Mapping[str, AccessPoint] | None = None,
+    backgrounds: Mapping[int, Grid] | None = None,
     networks: Sequence[str] = (),
     band: str = "",
     requirements: Requirements = DEFAULT_REQUIREMENTS,
@@ -40,13 +41,17 @@ def compare(
     inputs: Iterable[Path] = (),
 ) -> list[Difference]:
     """Write everything into `folder`. The surveys share a frame; the other arguments are as for `export`."""
-    old, new = (
-        RadioMap(survey, resolution=resolution, floor_plans=floor_plans, ap_positions=ap_positions, seed=seed)
-        for survey in (before, after)
-    )
+    options = {
+        "resolution": resolution,
+        "floor_plans": floor_plans,
+        "ap_positions": ap_positions,
+        "seed": seed,
+    }
+    digests = [Digest(survey, requirements, networks, **options) for survey in (before, after)]
+    (old, new), incidents = (each.radio_map for each in digests), [each.incidents for each in digests]
     chosen = choose_networks(old, networks)
-    incidents = [find_incidents(survey, requirements) for survey in (before, after)]
-    views = make_views(old, chosen, band, requirements, old.floors if old.link_only else (), incidents[0])
+    views = make_views(old, chosen, band, requirements, digests[0].unscanned_floors, incidents[0])
+    backdrops = backdrops_of(old, views, backgrounds or {})
     changes = changes_between(before, after, old.changes)
     shift_db = receiver_shift_db(
         before, after, {change.bssid for change in changes} | old.absent | new.absent
@@ -66,10 +71,13 @@ def compare(
     if not any(each.compared_m2 for each in differences):
         raise RemError("the two surveys share no ground, so there is nothing to compare")
     table = inventory.changes(changes, old.aps | new.aps, chosen, all_names)
-    aps = inventory.access_points(before, old, views, all_names)
+    aps = inventory.placed_aps(old)
 
-    with staged(folder, inputs) as scratch:
-        pictures = {each.view.stem: _write_difference(each, old, aps, scratch) for each in differences}
+    with staged(folder, inputs, "comparison") as scratch:
+        pictures = {
+            each.view.stem: _write_difference(each, backdrops[each.view.floor], aps, scratch)
+            for each in differences
+        }
         (scratch / "difference.png").write_bytes(next(iter(pictures.values())))
         write_csv(table, scratch / "changes.csv")
         write_csv(_areas(differences), scratch / "areas.csv")
@@ -86,15 +94,14 @@ def compare(
             left_out=list(left_out),
             lone_floors=sorted(set(old.floors) ^ set(new.floors)),
             link_only=old.link_only or new.link_only,
-            spans=[inventory.span(survey) for survey in (before, after)],
+            spans=[each.span for each in digests],
         )
         (scratch / "report.html").write_text(page, encoding="utf-8")
     return differences
 
 
-def _write_difference(each: Difference, old: RadioMap, aps: pd.DataFrame, folder: Path) -> bytes:
+def _write_difference(each: Difference, backdrop: Backdrop, aps: pd.DataFrame, folder: Path) -> bytes:
     view = each.view
-    backdrop = Backdrop.of(old.floor_plans.get(view.floor), [view.coverage.strongest])
     marks = inventory.marks(aps, view.floor, view.coverage.bssids)
     stipples = [
         Stipple(each.lost, "x", "black", 3.0, "lost"),

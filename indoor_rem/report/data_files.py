@@ -1,6 +1,6 @@
 """A report's findings and grids, for spreadsheets and programs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,18 +19,19 @@ def write_grids(path: Path, geometry: Grid, **arrays: Any) -> None:
     np.savez_compressed(path, resolution=geometry.resolution, origin=geometry.origin[:2], **arrays)
 
 
-def write_coverage(view: View, folder: Path) -> None:
+def write_coverage(view: View, limits: Mapping[str, float], folder: Path) -> None:
     """The layers whole as .npz, and their surveyed cells as .csv."""
     coverage, layer = view.coverage, view.coverage.strongest
     arrays = {each.column: coverage.grids[each.name].values for each in coverage.layers}
     write_grids(folder / f"{view.stem}.npz", layer, bssids=coverage.bssids, **arrays)
 
     surveyed = np.isfinite(layer.values)
-    table = pd.DataFrame(layer.centres()[surveyed.ravel()].round(3), columns=["x", "y"])
-    bssids = np.array([*coverage.bssids, ""], object)
+    table = pd.DataFrame(layer.centres_of(surveyed).round(3), columns=["x", "y"])
     for each in coverage.layers:
-        values = arrays[each.column][surveyed]
-        table[each.column] = values.astype(float).round(1) if each.scale else bssids[values]
+        values, scale = arrays[each.column][surveyed], each.judged_by(limits).scale
+        table[each.column] = (
+            scale.rounded(values, 1) if scale else pd.Categorical.from_codes(values, coverage.bssids)
+        )
     write_csv(table, folder / f"{view.stem}.csv")
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 ASSETS = Path(__file__).with_name("page")
+SCRIPTS = ("rasters.js", "scenes.js", "canvas.js", "report.js")  # each uses those before it
 
 
 def render(template_name: str, **contents: Any) -> str:
@@ -20,7 +21,8 @@ def render(template_name: str, **contents: Any) -> str:
     )
     environment.filters |= {"number": _number, "area": _area, "share": _share, "base64": _base64}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    style, script = ((ASSETS / name).read_text(encoding="utf-8") for name in ("report.css", "report.js"))
+    style, *scripts = ((ASSETS / name).read_text(encoding="utf-8") for name in ("report.css", *SCRIPTS))
+    script = "\n".join(scripts)
     # The page's content policy lets this one script run, and nothing else.
     script_hash = _base64(hashlib.sha256(script.encode()).digest())
     template = environment.get_template(template_name)

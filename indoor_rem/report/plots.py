@@ -1,8 +1,8 @@
 """Layers over the floor plan, as PNGs. Uses no pyplot, so any thread may draw."""
 
 import io
-import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,11 +18,13 @@ from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 from matplotlib.transforms import Affine2D
 
-from indoor_rem.analysis.findings import Findings, coarsened
+from indoor_rem.analysis.findings import MIN_ON_PLAN, Findings, coarsened
 from indoor_rem.analysis.incidents import ROAM, Incident
-from indoor_rem.core import FloorPlan, Grid
+from indoor_rem.analysis.views import View
+from indoor_rem.core import FloorPlan, Grid, RemError
 from indoor_rem.core.grid import FREE, OCCUPIED, UNKNOWN
 from indoor_rem.core.layer import Scale
+from indoor_rem.mapping.radio_map import RadioMap
 from indoor_rem.report.colours import (
     INCIDENT_COLOURS,
     ROAM_COLOUR,
@@ -32,11 +34,13 @@ from indoor_rem.report.colours import (
     WALL_COLOUR,
 )
 from indoor_rem.report.incidents import Row
+from indoor_rem.report.lettering import Labels, lettered
 
 ZONE_COLOURS = {"weak": "#a83200", "no_roam": "#39424e", "drive_next": "#0061a8"}
 LABELLED_ZONES = 5  # of each kind
 LABELLED_INCIDENTS = 12
 STIPPLES_ACROSS = 44
+DRAWING_MARGIN, INK_OPACITY = 0.25, 0.7
 DPI = 150
 MAP_INCHES = (6.6, 5.6)  # at most
 MARGIN_INCHES = {"left": 0.75, "right": 1.1, "bottom": 1.05, "top": 0.5}
@@ -47,15 +51,46 @@ class Backdrop(NamedTuple):
 
     plan: FloorPlan | None
     bounds: np.ndarray  # [[left, bottom], [right, top]] in metres
+    drawing: Grid | None = None  # of ink, from 0 to 255
 
     @classmethod
-    def of(cls, plan: FloorPlan | None, layers: list[Grid]) -> "Backdrop":
+    def of(cls, plan: FloorPlan | None, layers: list[Grid], drawing: Grid | None = None) -> "Backdrop":
         plan = plan and coarsened(plan)
         shown = [(layer, np.isfinite(layer.values)) for layer in layers]
         shown += [(plan, plan.values != UNKNOWN)] if plan else []
-        points = np.vstack([grid.centres()[mask.ravel()] for grid, mask in shown])
-        points = points if len(points) else layers[0].centres()
-        return cls(plan, np.array([points.min(axis=0) - 0.5, points.max(axis=0) + 0.5]))
+        points = np.vstack([grid.centres_of(_row_ends(mask)) for grid, mask in shown])
+        points = points if len(points) else layers[0].corners()
+        low, high = points.min(axis=0) - 0.5, points.max(axis=0) + 0.5
+        if drawing:  # some of the building around the survey, to find one's way by
+            margin, corners = DRAWING_MARGIN * (high - low).max(), drawing.corners()
+            low, high = (
+                np.clip(corners.min(axis=0), low - margin, low),
+                np.clip(corners.max(axis=0), high, high + margin),
+            )
+        return cls(plan, np.array([low, high]), drawing)
+
+
+def backdrops_of(
+    radio_map: RadioMap, views: Sequence[View], drawings: Mapping[int, Grid]
+) -> dict[int, Backdrop]:
+    backdrops = {}
+    for floor in radio_map.floors:
+        if drawing := drawings.get(floor):
+            sheet = replace(drawing, values=np.broadcast_to(True, drawing.values.shape))
+            if (share := sheet.at(radio_map.sample_positions(floor), False).mean()) < MIN_ON_PLAN:
+                raise RemError(
+                    f"the background of floor {floor} holds only {share:.0%} of the ground that was driven; "
+                    "check its anchors, whose pixels count from the top left corner"
+                )
+        layers = [view.coverage.strongest for view in views if view.floor == floor]
+        backdrops[floor] = Backdrop.of(radio_map.floor_plans.get(floor), layers, drawing)
+    return backdrops
+
+
+def _row_ends(mask: np.ndarray) -> np.ndarray:
+    """Of each run along the rows. They reach as far as the mask does."""
+    padded = np.pad(mask, [(0, 0), (1, 1)])
+    return mask & ~(padded[:, :-2] & padded[:, 2:])
 
 
 class Stipple(NamedTuple):
@@ -95,27 +130,33 @@ def draw(
         legend.append(_outline(axes, layer, scale.threshold, scale.unit))
         bar.ax.axhline(scale.threshold, color=legend[-1].get_color(), linewidth=2)
     if findings:
-        for kind, zones in reversed(findings.zones.items()):
-            for zone in zones[:LABELLED_ZONES]:
-                _label(axes, zone.label, zone.x, zone.y, ZONE_COLOURS[kind])
         weak = Stipple(findings.weak, "x", THRESHOLD_COLOUR, 3.0, "too weak")
         stipples = [weak, Stipple(findings.no_roam, ".", WALL_COLOUR, 1.3, "no second AP")]
     legend += _stipple(axes, layer, stipples, backdrop.bounds)
     if plan:
         _fill(axes, plan, plan.values == OCCUPIED, WALL_COLOUR, zorder=3)
-    legend += _trace(axes, incidents)
-    for row in reversed(rows[:LABELLED_INCIDENTS]):
-        _label(axes, row.label, row.worst.x, row.worst.y, row.colour)
-    legend += _mark_aps(axes, aps)
-
+    if drawing := backdrop.drawing:  # its paper is clear, so that it shows through the layer
+        ink = np.zeros((*drawing.values.shape, 4), np.uint8)
+        ink[..., 3] = drawing.values
+        _show(axes, drawing, ink, alpha=INK_OPACITY, zorder=3, interpolation="antialiased")
+    legend += _trace(axes, incidents) + _mark_aps(axes, aps)
     axes.set(xlim=backdrop.bounds[:, 0], ylim=backdrop.bounds[:, 1], xlabel="x (m)", ylabel="y (m)")
     axes.ticklabel_format(useOffset=False, style="plain")
-    figure.text(0.015, 1 - 0.3 / figure.get_figheight(), _plain(title, 80), size=11, weight="bold")
+
+    labels = Labels(axes)
+    for kind, zones in findings.zones.items() if findings else ():
+        for zone in zones[:LABELLED_ZONES]:
+            labels.add(zone.label, zone.x, zone.y, ZONE_COLOURS[kind])
+    for row in rows[:LABELLED_INCIDENTS]:
+        labels.add(row.label, row.worst.x, row.worst.y, row.colour)
+    for ap in aps[aps["name"] != ""].itertuples():
+        labels.add(ap.name, ap.x, ap.y, "white", WALL_COLOUR)
+    title, font = lettered(title, 80, size=11, weight="bold")
+    figure.text(0.015, 1 - 0.3 / figure.get_figheight(), title, fontproperties=font)
     figure.legend(handles=legend, loc="lower center", ncol=4, frameon=False, fontsize=9)
+
     picture = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # an SSID may be in any script
-        FigureCanvasAgg(figure).print_png(picture, metadata={"Software": None})
+    FigureCanvasAgg(figure).print_png(picture, metadata={"Software": None})
     return picture.getvalue()
 
 
@@ -141,8 +182,7 @@ def _show(axes: Axes, grid: Grid, values: np.ndarray, **style: Any) -> AxesImage
         origin="lower",
         extent=(0, width, 0, height),
         transform=placed + axes.transData,
-        interpolation="nearest",
-        **style,
+        **{"interpolation": "nearest", **style},
     )
 
 
@@ -159,14 +199,6 @@ def _outline(axes: Axes, layer: Grid, threshold: float, unit: str) -> Line2D:
         levels = np.ma.masked_invalid(layer.values)
         axes.contour(x, y, levels, [threshold], colors=THRESHOLD_COLOUR, linestyles="solid")
     return Line2D([], [], color=THRESHOLD_COLOUR, label=f"{threshold:g} {unit}".replace("-", "−"))
-
-
-def _label(axes: Axes, text: str, x: float, y: float, colour: str) -> None:
-    """On a stem, as it may be larger than its zone; and below, as APs' names are above."""
-    box = {"boxstyle": "round,pad=0.2", "facecolor": colour, "edgecolor": "white"}
-    stem = {"arrowstyle": "-", "color": colour, "shrinkA": 0, "shrinkB": 0, "patchA": None}
-    label = axes.annotate(text, (x, y), (0, -15), textcoords="offset points", arrowprops=stem)
-    label.set(bbox=box, color="white", size=7.5, weight="bold", horizontalalignment="center", zorder=6)
 
 
 def _trace(axes: Axes, incidents: Sequence[Incident]) -> list[Line2D]:
@@ -204,13 +236,4 @@ def _mark_aps(axes: Axes, aps: pd.DataFrame) -> list[Line2D]:
         if len(placed := aps[aps["position"] == kind]):
             legend += axes.plot(placed["x"], placed["y"], marker, label=f"AP, position {kind}", zorder=5)
             legend[-1].set(color="white", markeredgecolor="black", markersize=7)
-    for ap in aps[aps["name"] != ""].itertuples():
-        box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0, "alpha": 0.85}
-        label = axes.annotate(_plain(ap.name, 24), (ap.x, ap.y), (0, 8), textcoords="offset points")
-        label.set(size=8, bbox=box, horizontalalignment="center", zorder=7)  # over every other mark
     return legend
-
-
-def _plain(text: str, length: int) -> str:
-    """Matplotlib would read what lies between two dollar signs as a formula."""
-    return (text if len(text) <= length else text[: length - 1] + "…").replace("$", r"\$")

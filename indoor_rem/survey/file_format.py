@@ -1,9 +1,13 @@
 """The survey file's tables, and the steps from each format to the next. See docs/survey-file.md."""
 
 import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from indoor_rem.core import RemError
+from indoor_rem.core.survey import SAMPLE_COLUMNS
 
 APPLICATION_ID = 0x52454D31  # "REM1"
 
@@ -43,7 +47,47 @@ ALTER TABLE samples ADD noise_dbm REAL; ALTER TABLE samples ADD busy_pct REAL;
 ALTER TABLE samples ADD throughput_mbps REAL;
 ALTER TABLE readings ADD width_mhz INTEGER NOT NULL DEFAULT 0; ALTER TABLE readings ADD load_pct REAL;
 """,
+    """
+CREATE INDEX samples_by_stamp ON samples (stamp);
+CREATE TABLE map_images (id INTEGER PRIMARY KEY AUTOINCREMENT, cells BLOB NOT NULL);
+INSERT INTO map_images (cells) SELECT DISTINCT cells FROM slam_maps;
+ALTER TABLE slam_maps RENAME TO old_slam_maps;
+CREATE TABLE slam_maps (
+    run TEXT NOT NULL, floor INTEGER NOT NULL, resolution REAL NOT NULL,
+    x REAL NOT NULL, y REAL NOT NULL, yaw REAL, width INTEGER NOT NULL,
+    image INTEGER NOT NULL REFERENCES map_images,
+    UNIQUE (run, floor)
+);
+INSERT INTO slam_maps (rowid, run, floor, resolution, x, y, yaw, width, image)
+    SELECT old.rowid, run, floor, resolution, x, y, yaw, width, map_images.id
+    FROM old_slam_maps AS old JOIN map_images USING (cells);
+DROP TABLE old_slam_maps;
+""",
 ]
+
+SAMPLE_NAMES = SAMPLE_COLUMNS.names or ()
+READING_NUMBERS = ("rssi_dbm", "age_s", "width_mhz", "load_pct", "x", "y", "original_x", "original_y")
+# SQLite lets any cell hold any type, so a file that was edited or damaged can raise these as it is read.
+DAMAGE = (sqlite3.DatabaseError, zlib.error, ValueError, TypeError, OverflowError)
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise RemError(f"cannot use {path}: {error}") from None
+    except DAMAGE as error:
+        raise RemError(f"{path} is damaged or not a survey file ({error}); it was left as it is") from None
+    except OSError as error:
+        raise RemError(f"cannot write {path}: {error.strerror}") from None
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    # Even a reader asks to write, so that it can roll back what a killed writer left half done.
+    return sqlite3.connect(
+        f"{path.resolve().as_uri()}?mode=rw", timeout=60, uri=True, check_same_thread=False
+    )
 
 
 def is_survey_file(path: Path) -> bool:

@@ -1,7 +1,7 @@
 """Floor plans and masks in map_server's format: a YAML file that names an image."""
 
+import logging
 import math
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,12 @@ from PIL import Image
 
 from indoor_rem.core import FloorPlan, Grid, Pose, RemError, limits
 from indoor_rem.core.grid import FREE, OCCUPIED, UNKNOWN
+from indoor_rem.core.paths import users_path
+from indoor_rem.survey.images import read_greys
 from indoor_rem.survey.output import atomically
 
-MAX_PIXELS = 64_000_000
+log = logging.getLogger(__name__)
+
 MAX_YAML_BYTES = 100_000
 UNKNOWN_GREY = 205  # as the map saver writes it
 DEFAULTS = {"mode": "trinary", "negate": 0, "occupied_thresh": 0.65, "free_thresh": 0.196}
@@ -24,7 +27,7 @@ def read_floor_plan(yaml_path: Path | str) -> FloorPlan:
     path = Path(yaml_path)
     try:
         return _floor_plan(path)
-    except (RemError, yaml.YAMLError) as error:
+    except (RemError, yaml.YAMLError, RecursionError) as error:
         raise RemError(f"floor plan {path}: {' '.join(str(error).split())}") from None
 
 
@@ -46,22 +49,30 @@ def write_map_server(grid: Grid, yaml_path: Path | str) -> None:
 
 def _floor_plan(path: Path) -> FloorPlan:
     is_yaml = path.suffix.lower() not in (".pgm", ".png") and path.stat().st_size <= MAX_YAML_BYTES
-    given = yaml.safe_load(path.read_bytes()) if is_yaml else None
+    text = path.read_text(encoding="utf-8-sig", errors="replace") if is_yaml else ""
+    # Every value is taken as text, so that no tag or date in it can fail. OpenCV's first line is no YAML.
+    given = yaml.load(text.removeprefix("%YAML:1.0"), yaml.BaseLoader)
     if not isinstance(given, dict):
-        raise RemError("it must be the map's YAML file, with image, resolution and origin")
+        raise RemError(
+            "it must be the map's YAML file, with image, resolution and origin; "
+            "a drawing goes to --background"
+        )
     about: dict[str, Any] = DEFAULTS | {str(key).lower(): value for key, value in given.items()}
     for key in ("image", "resolution", "origin"):
-        if about.get(key) is None:
+        if not about.get(key):
             raise RemError(f"it has no {key}")
     if not isinstance(about["origin"], list) or len(about["origin"]) != 3:
         raise RemError(f"origin is {about['origin']!r}; it must be [x, y, yaw]")
     far = limits.MAX_COORDINATE_M
+    if str(about["origin"][2]).strip("-.").lower() == "nan":  # ROS's map saver has written that
+        log.warning("floor plan %s: origin's yaw is not a number, and is taken as 0", path)
+        about["origin"][2] = 0
     x, y, yaw = (_number("origin", value, -far, far) for value in about["origin"])
     if abs(yaw) > math.tau + 0.01:
         raise RemError(f"origin's yaw is {yaw:g}; it must be in radians")
-    resolution = _number("resolution", about["resolution"], 1e-4, 10)
-    greys, opaque = _pixels(path.parent / Path(str(about["image"])).expanduser())
-    cells = np.where(opaque, _cell_of_each_grey(about)[greys], UNKNOWN).astype(np.int8)
+    resolution = _number("resolution", about["resolution"], limits.MIN_PLAN_CELL_M, limits.MAX_PLAN_CELL_M)
+    greys, opacity = read_greys(path.parent / users_path(str(about["image"])))
+    cells = np.where(opacity == 255, _cell_of_each_grey(about)[greys], UNKNOWN).astype(np.int8)
     return FloorPlan(cells[::-1].copy(), resolution, Pose(x, y, yaw))
 
 
@@ -83,26 +94,6 @@ def _cell_of_each_grey(about: dict[str, Any]) -> np.ndarray:
         occupancy, unknown = 1 - lightness / 255, (lightness == UNKNOWN_GREY) & (mode == "trinary")
     cells = np.select([unknown, occupancy > occupied, occupancy < free], [UNKNOWN, OCCUPIED, FREE], UNKNOWN)
     return cells.astype(np.int8)
-
-
-def _pixels(path: Path) -> tuple[np.ndarray, np.ndarray]:
-    """Each pixel's grey, from 0 to 255, and whether it is opaque."""
-    too_large = f"{path} is past the limit of {MAX_PIXELS:,} pixels"
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-            image = Image.open(path)
-        with image:
-            if image.width * image.height > MAX_PIXELS:
-                raise RemError(too_large)
-            if image.mode.startswith("I"):  # 16 bits, which Pillow's own conversion would clip
-                return (np.asarray(image) >> 8).astype(np.uint8), np.array(True)
-            pixels = np.asarray(image.convert("RGBA"))
-    except Image.DecompressionBombError:
-        raise RemError(too_large) from None
-    except (OSError, ValueError) as error:
-        raise RemError(f"cannot read its image {path}: {getattr(error, 'strerror', None) or error}") from None
-    return pixels[..., :3].sum(axis=2, dtype=np.uint16) // 3, pixels[..., 3] == 255
 
 
 def _number(key: str, value: Any, low: float, high: float) -> float:

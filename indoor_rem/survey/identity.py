@@ -7,6 +7,7 @@ import numpy as np
 from indoor_rem.core import Survey
 
 KEY = ["receiver", "run", "seq"]
+PAIRED_OFFLINE = "bag-"  # begins the name of a run whose scans were paired from a bag
 
 
 def is_among(survey: Survey, other: Survey) -> np.ndarray:

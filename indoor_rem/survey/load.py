@@ -1,7 +1,8 @@
 """One way in for survey files, tables and bags."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,13 +10,17 @@ from typing import Any
 import numpy as np
 
 from indoor_rem.core import Observation, RemError, Survey
+from indoor_rem.core.passers_by import PassersBy
+from indoor_rem.core.pieces import Pieces
 from indoor_rem.poses.plausibility import plausible_part
 from indoor_rem.poses.reanchor import describe_moves, reanchor
 from indoor_rem.survey.bags.settings import AS_RECORDED, BagSettings, is_bag
 from indoor_rem.survey.checks import require_within_limits
+from indoor_rem.survey.file_format import is_survey_file
 from indoor_rem.survey.merge import merge
 from indoor_rem.survey.readers import ReadOptions, reader_for
 from indoor_rem.survey.selection import Selection
+from indoor_rem.survey.survey_reader import SurveyReader
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +36,21 @@ class Loader:
     def load(self, paths: Sequence[Path]) -> Survey:
         survey = self.read(paths)
         require_within_limits(survey)
-        return survey
+        return PassersBy().without(survey)
+
+    @contextmanager
+    def pieces(self, paths: Sequence[Path]) -> Iterator[Pieces]:
+        """As `load`. A survey file that needs no merging or moving is not read whole."""
+        if len(paths) != 1 or not is_survey_file(paths[0]) or self.trajectory or self.bags.poses_from:
+            survey = self.read(paths)
+            require_within_limits(survey)
+            yield Pieces.of(survey)
+            return
+        with closing(SurveyReader(paths[0])) as reader:
+            pieces = reader.pieces()
+            if not pieces.runs:
+                raise RemError(f"{paths[0]} has no samples")
+            yield self.selection.of_pieces(pieces).each(require_within_limits)
 
     def read(self, paths: Sequence[Path]) -> Survey:
         """As `load`, but also a survey that is past the limits of a map."""

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -16,47 +17,56 @@ from indoor_rem.survey.tables import write_csv
 log = logging.getLogger(__name__)
 
 FIRST = ["t", "x", "y", "floor", "bssid", "rssi_dbm", "ssid", "frequency_mhz", "age_s"]
-OPTIONAL = [*LinkStats._fields, "width_mhz", "load_pct"]
+ROWS_AT_A_TIME = 100_000
 # A sample's columns, by their names in the table, where x and y are the place of each reading.
 OF_SCAN = {"x": "scan_x", "y": "scan_y", "original_x": "original_scan_x", "original_y": "original_scan_y"}
 
 
 def write_table(survey: Survey, path: Path) -> None:
     """SLAM maps go into a folder beside it."""
-    rows = _rows(survey)
-    if not survey.is_moved.any():
-        rows = rows.drop(columns=[name for name in rows if name.startswith("original_")])
-    rows = rows.drop(columns=[name for name in OPTIONAL if rows[name].isna().all()])
-    for axis in "xy":  # said once where it can be, so that an edit of x or y moves the scan too
-        rows[OF_SCAN[axis]] = rows[OF_SCAN[axis]].mask(rows[OF_SCAN[axis]] == rows[axis])
-    files: dict[int, str] = {}  # by the row that names it
+    first_rows = {key: int(rows[0]) for key, rows in survey.rows_by_run().items()}
+    files: dict[FloorPlan, str] = {}  # a map that several runs drove on is written once
+    named = np.full(len(survey), None)
     for (run, floor), plan in survey.slam_maps.items():
-        if (driven := ((rows["run"] == run) & (rows["floor"] == floor)).to_numpy()).any():
-            file = files[int(driven.argmax())] = (
-                f"{path.name}.maps/{len(files)}_{slug(run)}_floor{floor}.yaml"
-            )
-            write_map_server(plan, path.parent / file)
-    rows = rows.reset_index(drop=True)
-    if files:
-        rows["slam_map"] = pd.Series(files)
-    for name in ("ssid", "run", "receiver"):  # spaces around a cell would be taken for padding
-        escaped = {text: re.sub("^ | $", r"\\x20", text) for text in rows[name].dropna().unique()}
-        rows[name] = rows[name].map(escaped)
-    write_csv(rows[FIRST + [name for name in rows if name not in FIRST]], path)
+        if (run, floor) in first_rows:
+            if plan not in files:
+                files[plan] = f"{path.name}.maps/{len(files)}_{slug(run)}_floor{floor}.yaml"
+                write_map_server(plan, path.parent / files[plan])
+            named[first_rows[run, floor]] = files[plan]
+
+    unused = [name for name in LinkStats._fields if np.isnan(survey.samples[name]).all()]
+    unused += ["width_mhz"] * (not survey.readings["width_mhz"].any()) + ["slam_map"] * (not files)
+    unused += ["load_pct"] * bool(np.isnan(survey.readings["load_pct"]).all())
+    left_out = tuple(unused) + ("original_",) * (not survey.is_moved.any())
+
+    def part(rows: np.ndarray) -> pd.DataFrame:
+        table = _rows(survey.take(rows))
+        table["slam_map"] = np.where(table.index.duplicated(), None, named[rows][table.index])
+        for axis in "xy":  # said once where it can be, so that an edit of x or y moves the scan too
+            table[OF_SCAN[axis]] = table[OF_SCAN[axis]].mask(table[OF_SCAN[axis]] == table[axis])
+        for name in ("ssid", "run", "receiver"):  # spaces around a cell would be taken for padding
+            escaped = {text: re.sub("^ | $", r"\\x20", text) for text in table[name].dropna().unique()}
+            table[name] = table[name].map(escaped)
+        return table[FIRST + [name for name in table if name not in FIRST and not name.startswith(left_out)]]
+
+    count = 1 + (len(survey.readings) + len(survey)) // ROWS_AT_A_TIME
+    write_csv(map(part, np.array_split(np.arange(len(survey)), count)), path)
 
 
 def with_edge_spaces(text: str) -> str:
     return printable(re.sub(r"^\\x20|\\x20$", " ", text))
 
 
-def slam_maps(sheet: Sheet, rows: np.ndarray) -> dict[tuple[str, int], FloorPlan]:
-    """`rows` has the run and floor of each of the sheet's rows."""
+def slam_maps(sheet: Sheet, samples: np.ndarray, scan: np.ndarray) -> dict[tuple[str, int], FloorPlan]:
+    """`scan` has the sample of each of the sheet's rows."""
     files = sheet.text("slam_map")
     named = files != ""
-    plans = {}
-    for key, file in dict(zip(rows[["run", "floor"]][named].tolist(), files[named], strict=True)).items():
+    read, plans = cache(read_floor_plan), {}
+    for key, file in dict(
+        zip(samples[["run", "floor"]][scan[named]].tolist(), files[named], strict=True)
+    ).items():
         if (path := sheet.path.parent / file).is_file():
-            plans[key] = read_floor_plan(path)
+            plans[key] = read(path)
         else:
             log.warning("%s names the SLAM map %s, which is not there", sheet.path, file)
     return plans

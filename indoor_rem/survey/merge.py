@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from indoor_rem.core import Survey
-from indoor_rem.survey.identity import KEY, fingerprint, level_sums
+from indoor_rem.survey.identity import KEY, PAIRED_OFFLINE, fingerprint, level_sums
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +25,7 @@ def merge(parts: Sequence[Survey], paths: Sequence[Path]) -> Survey:
     rows = pd.DataFrame(whole.samples[KEY]).assign(stale=~whole.is_moved)
     rows["drive"] = rows.groupby(KEY[:2], sort=False).ngroup()
     kept = rows.sort_values("stale", kind="stable").drop_duplicates(KEY).sort_values(["drive", "seq"])
+    kept = kept[~_is_paired_twice(whole, kept.index.to_numpy())]
     if len(kept) < len(rows):
         log.info("%d samples are in more than one input, and count once", len(rows) - len(kept))
     plans = dict(whole.slam_maps)
@@ -34,6 +35,20 @@ def merge(parts: Sequence[Survey], paths: Sequence[Path]) -> Survey:
         corrected = set(part.samples["run"][part.is_moved])
         plans |= {key: plan for key, plan in part.slam_maps.items() if key[0] in corrected}
     return replace(whole.take(kept.index.to_numpy()), slam_maps=plans)
+
+
+def _is_paired_twice(whole: Survey, rows: np.ndarray) -> np.ndarray:
+    """A scan that was paired from a bag has a run name of its own, though the live run has it too."""
+    samples = whole.samples[rows]
+    scans = pd.DataFrame(
+        {"receiver": samples["receiver"], "run": samples["run"], "levels": level_sums(whole)[rows].round(2)}
+    )
+    scans["stamp"], is_offline = samples["stamp"].round(3), scans["run"].str.startswith(PAIRED_OFFLINE)
+    live_first = scans.iloc[np.argsort(is_offline.to_numpy(), kind="stable")]
+    first_run = (
+        live_first.groupby(["receiver", "stamp", "levels"], sort=False)["run"].transform("first").sort_index()
+    )
+    return (is_offline & first_run.notna() & (first_run != scans["run"])).to_numpy()
 
 
 def _renamed_where_it_clashes(part: Survey, path: Path, earlier: Sequence[Survey]) -> Survey:

@@ -1,10 +1,7 @@
-"""A table as people save it: finds its header, and gives its columns as numbers, times or text."""
+"""A table as people save it, with its columns as numbers, times or text."""
 
-import csv
-import io
 import math
 import re
-from collections import Counter
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NoReturn
@@ -12,30 +9,15 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
-from indoor_rem.core import RemError, limits
+from indoor_rem.core import RemError
 from indoor_rem.core.text import printable
 from indoor_rem.survey import columns as names
+from indoor_rem.survey.cells import NO_NUMBER, Cells
 
-MAX_TABLE_BYTES = 1_000_000_000
-MAX_TABLE_CELLS = 250_000_000
-HEADER_WITHIN_LINES = 50
-SEPARATORS = ",;\t| "
-NO_NUMBER = ["", "nan", "NaN", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "-", "--", "–", "—"]
 # Where a spreadsheet could start a formula. Some split a comma-separated file at semicolons.
 FORMULA_START = r"""(^|;){}(?=[\s"]*[=+\-@'])"""
+SOME_CELLS = 50
 ISO_DATE = r"\d{4}[-/]\d\d?[-/]\d\d?([T ]\d.*)?"
-# Later releases are exact by default, and deprecate the option.
-EXACT_FLOATS = {"float_precision": "round_trip"} if re.match(r"[12]\.|3\.0", pd.__version__) else {}
-
-
-def read_text(path: Path) -> str:
-    if (size := path.stat().st_size) > MAX_TABLE_BYTES:
-        raise RemError(f"{path} has {size / 1e9:.1f} GB; the limit for text is {MAX_TABLE_BYTES / 1e9:g} GB")
-    # Stray bytes show as \xNN, just as they do in an SSID from the radio.
-    text = path.read_text(encoding="utf-8-sig", errors="backslashreplace")
-    if "\0" in text:
-        raise RemError(f"{path} is not UTF-8 text; from a spreadsheet, save it as CSV UTF-8")
-    return text
 
 
 def iso_seconds(dates: list[str]) -> np.ndarray:
@@ -56,22 +38,23 @@ class Sheet:
     def __init__(self, path: Path, renames: Mapping[str, str] | None = None) -> None:
         """`renames` maps a header in the file to one of our names, or to "ignore"."""
         self.path = path
-        lines = read_text(path).split("\n")
-        renames = {names.plain(theirs): ours for theirs, ours in (renames or {}).items()}
-        start, self._separator, header = self._find_header(lines, renames)
-        parsed = [names.parse(cell, renames) for cell in header]
-        self._units = dict(parsed)
-        self._frame = self._read_rows(lines, start, [name for name, _ in parsed])
+        cells = Cells(path, {names.plain(theirs): ours for theirs, ours in (renames or {}).items()})
+        self.ignored = cells.ignored  # headers
+        self._separator, self._lines, self._columns = cells.separator, cells.lines, cells.columns
 
     def __len__(self) -> int:
-        return len(self._frame)
+        return len(self._lines)
 
     def __contains__(self, name: str) -> bool:
-        return name in self._frame
+        return name in self._columns
 
     @property
     def columns(self) -> list[str]:
-        return list(self._frame.columns)
+        return list(self._columns)
+
+    def header(self, name: str) -> str:
+        """As the file has it."""
+        return self._columns[name].header
 
     def fail(self, problem: str) -> NoReturn:
         raise RemError(f"{self.path}: {problem}")
@@ -80,9 +63,9 @@ class Sheet:
         """Stop at the first row where `wrong` is true, if there is one."""
         if wrong.any():
             row = int(np.argmax(wrong))
-            cell = self._frame[name].iloc[row]
+            cell = self._columns[name].values[self._columns[name].codes[row]]
             shown = "missing" if pd.isna(cell) or cell == "" else repr(str(cell)[:40])
-            raise RemError(f"{self.path}, line {self._frame.index[row]}: {name} is {shown}; {why}")
+            raise RemError(f"{self.path}, line {self._lines[row]}: {name} is {shown}; {why}")
 
     def require(self, *wanted: str) -> None:
         for name in wanted:
@@ -94,39 +77,56 @@ class Sheet:
 
     def drop_empty_rows(self) -> None:
         empty = np.arange(len(self))
-        for name in self.columns:
+        for codes, values, *_ in self._columns.values():
             if len(empty):
-                cells = self._frame[name].to_numpy()[empty]
-                blank = pd.isna(cells)
-                if cells.dtype == object:
-                    blank = blank | np.array([isinstance(cell, str) and cell.isspace() for cell in cells])
-                empty = empty[blank]
+                is_blank = pd.isna(values)
+                if values.dtype == object:
+                    is_blank |= np.array([isinstance(cell, str) and cell.isspace() for cell in values], bool)
+                empty = empty[is_blank[codes[empty]]]
         if len(empty):
-            self._frame = self._frame.drop(self._frame.index[empty])
+            self._lines = np.delete(self._lines, empty)
+            self._columns = {n: c._replace(codes=np.delete(c.codes, empty)) for n, c in self._columns.items()}
 
     def text(self, name: str, clean: Callable[[str], str] = printable) -> np.ndarray:
         """An object array; a missing column is as an empty one."""
         if name not in self:
             return np.full(len(self), clean(""), object)
-        codes, values = pd.factorize(self._frame[name].fillna(""))
-        guarded = re.compile(FORMULA_START.format("'"))
-        return np.array([clean(guarded.sub(r"\1", value.strip())) for value in values], object)[codes]
+        codes, values, *_ = self._columns[name]
+        guarded, cells = re.compile(FORMULA_START.format("'")), pd.Series(values, dtype=object).fillna("")
+        cleaned = {cell: clean(guarded.sub(r"\1", cell.strip())) for cell in set(cells)}
+        return np.array([cleaned[cell] for cell in cells], object)[codes]
+
+    def some_text(self, name: str) -> list[str]:
+        """A few of a column's cells that are not empty."""
+        values = self._columns[name].values[:SOME_CELLS]
+        return [cell for cell in (str(value).strip() for value in values) if cell not in NO_NUMBER]
+
+    def is_mostly_text(self, name: str) -> bool:
+        cells = self.some_text(name) if self._columns[name].values.dtype == object else []
+        return 2 * sum(not re.fullmatch(r"'?[-−–+]?[\d.,]+ ?(?i:dbm|%)?", cell) for cell in cells) > len(
+            cells
+        )
 
     def numbers(self, name: str, hint: str = "") -> np.ndarray:
         """In our unit for `name`; NaN where empty, or if there is no such column."""
         if name not in self:
             return np.full(len(self), np.nan)
-        column = self._frame[name]
-        if column.dtype.kind in "iuf":
-            return column.to_numpy(float) * self._scale(name)
-        codes, values = pd.factorize(column.fillna("").astype(str))
+        return self.distinct_numbers(name, hint)[self._columns[name].codes]
+
+    def distinct_numbers(self, name: str, hint: str = "") -> np.ndarray:
+        """The same, with most repeats left out."""
+        codes, values, *_ = self._columns[name]
+        if values.dtype != object:
+            return values.astype(float) * self._scale(name)
+
+        values = ["" if pd.isna(value) else str(value) for value in values]
         cells = pd.Series(values, dtype=object).str.normalize("NFKC").str.strip().str.lstrip("'")
         cells = cells.str.replace("^[−–](?=.)", "-", regex=True)
         empty = cells.isin(NO_NUMBER).to_numpy()
         if name == "t" and cells.str.contains(r"\d[-/:]\d|\d\.\d+\.\d").any():
             times = iso_seconds(cells.tolist())
             self.refuse((np.isnan(times) & ~empty)[codes], name, "write seconds, or as 2026-05-17 14:30:00")
-            return times[codes]
+            return times
         cells = cells.str.replace(
             rf"(?i)(?<=\d) ?{self.unit(name) or names.unit_of(name)}$".replace("pct", "%"), "", regex=True
         )
@@ -134,7 +134,7 @@ class Sheet:
         cells = cells.str.replace(",", ".", regex=False).where(~empty, "nan")
         wrong = pd.to_numeric(cells, errors="coerce").isna().to_numpy() & ~empty
         self.refuse(wrong[codes], name, f"it must be a number{hint}")
-        return cells.to_numpy().astype(float)[codes] * self._scale(name)
+        return cells.to_numpy().astype(float) * self._scale(name)
 
     def bounded(self, name: str, low: float, high: float, *, required: bool = False) -> np.ndarray:
         if required:
@@ -154,7 +154,7 @@ class Sheet:
 
     def unit(self, name: str) -> str:
         """The unit that the header states, if any."""
-        return self._units.get(name, "")
+        return self._columns[name].unit if name in self else ""
 
     def _refuse_thousands(self, name: str, cells: pd.Series, codes: np.ndarray) -> None:
         """1,234 has a decimal comma only where nothing speaks against that."""
@@ -175,71 +175,3 @@ class Sheet:
         if self.unit(name) and self.unit(name) not in known:
             self.fail(f"{name} is in {self.unit(name)}, but must be in {' or '.join(known) or 'no unit'}")
         return known.get(self.unit(name), 1.0)
-
-    def _find_header(self, lines: list[str], renames: Mapping[str, str]) -> tuple[int, str, list[str]]:
-        """The line and separator that give the most of our names or, failing that, the most words."""
-        best, found = (0, 0), None
-        for number, line in enumerate(lines[:HEADER_WITHIN_LINES]):
-            if max(map(line.count, SEPARATORS[:-1])) > limits.MAX_APS + len(names.KNOWN):
-                self.fail(f"line {number + 1} has too many columns; the limit is {limits.MAX_APS:,} APs")
-            for separator in SEPARATORS:
-                try:
-                    cells = next(csv.reader([line.strip("# ")], delimiter=separator, skipinitialspace=True))
-                except csv.Error:
-                    continue
-                words = [cell for cell in cells if re.search(r"[^\W\d]|:.*:", cell)]
-                ours = len({names.parse(word, renames)[0] for word in words} & names.KNOWN)
-                if separator == " " and ours < max(2, len(words) / 2) and cells[:2] != ["x", "y"]:
-                    continue  # more likely a sentence
-                score = (ours if ours > 1 else 0, len(words) + ours)
-                if score > best:
-                    best, found = score, (number, separator, cells)
-        if found is None:
-            self.fail("found no header; the first row must name the columns")
-        return found
-
-    def _read_rows(self, lines: list[str], start: int, header: list[str]) -> pd.DataFrame:
-        """A frame whose index is the line number."""
-        for name, count in Counter(header).items():
-            if count > 1 and name not in ("", names.IGNORE):
-                self.fail(f"{count} columns stand for {name}; remove one, or use --column ignore=NAME")
-        separator = self._separator
-        full, blank = lines[start].count(separator), " \t".replace(separator, "") + " \x1a"
-        rows = {
-            number: line
-            for number, line in enumerate(lines[start + 1 :], start + 2)
-            if line.strip(blank)
-            and line != lines[start]  # files joined end to end repeat their header
-            and not (line[0] == "#" and line.rstrip(separator).count(separator) < max(full, 1))
-        }
-        counts = [line.count(separator) for line in rows.values()]
-        if len(lines) in rows and len(counts) > 1 and counts[-1] < full <= min(counts[:-1]):
-            self.fail(f"line {len(lines)}, the last, is cut short; complete or remove it")
-        width = max(len(header), max(counts, default=0) + 1)
-        if width * len(rows) > MAX_TABLE_CELLS:
-            self.fail(f"it has {width * len(rows):,} cells; the limit is {MAX_TABLE_CELLS:,}")
-        header = header + [""] * (width - len(header))
-        textual = [index for index, name in enumerate(header) if name in names.TEXT]
-        try:
-            frame = pd.read_csv(
-                io.BytesIO("\n".join([separator.join(["-"] * width), *rows.values(), ""]).encode()),
-                sep=r"\s+" if separator == " " else separator,
-                header=0,
-                names=range(width),
-                dtype=dict.fromkeys(textual, object),
-                na_values={index: [""] if index in textual else NO_NUMBER for index in range(width)},
-                keep_default_na=False,
-                skipinitialspace=True,
-                skip_blank_lines=False,
-                low_memory=False,
-                **EXACT_FLOATS,
-            )
-        except pd.errors.ParserError:
-            self.fail("a quotation mark is never closed")
-        frame.index = list(rows)[: len(frame)]
-        for index, name in enumerate(header):
-            # An unnamed first column is the row number that pandas and R write.
-            if index and not name and (line := frame[index].first_valid_index()):
-                self.fail(f"line {line} has a value in column {index + 1}, which has no name in the header")
-        named = {index: name for index, name in enumerate(header) if name not in ("", names.IGNORE)}
-        return frame[list(named)].rename(columns=named)

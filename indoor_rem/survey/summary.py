@@ -8,7 +8,7 @@ import pandas as pd
 from indoor_rem.core import FloorPlan, Survey
 from indoor_rem.core.dates import when
 from indoor_rem.core.runs import is_adrift
-from indoor_rem.core.scan import LINK, band_of
+from indoor_rem.core.scan import LINK, PACKET, band_of
 from indoor_rem.core.text import printable
 
 MIN_PAUSE_S, PAUSE_IN_STEPS = 10.0, 5  # a pause is this long, and this many times the run's usual step
@@ -42,7 +42,10 @@ def summarize(
 
 def _runs(samples: pd.DataFrame, unmatched: Mapping[tuple[str, int], str]) -> Iterator[Row]:
     for (run, receiver, floor), part in samples.groupby(["run", "receiver", "floor"], sort=False):
-        kinds = {{"all": "full", LINK: "link"}.get(text, "partial") for text in part["listened"].unique()}
+        kinds = {
+            {"all": "full", LINK: "link", PACKET: "packet"}.get(text, "partial")
+            for text in part["listened"].unique()
+        }
         scans = "+".join(sorted(kinds))
         span = when(part["stamp"].min()) or "-", when(part["stamp"].max()) or "-"
         yield (

@@ -1,7 +1,7 @@
 """Tables of points and of APs, and the one CSV writer."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +9,12 @@ import pandas as pd
 
 from indoor_rem.core import AccessPoint, limits
 from indoor_rem.core.text import canonical_bssid, printable
+from indoor_rem.survey.column_advice import require_usable_columns
 from indoor_rem.survey.output import atomically
 from indoor_rem.survey.sheet import FORMULA_START, Sheet
+
+FORMULA = re.compile(FORMULA_START.format(""))
+CELLS_AT_A_TIME = 1_000_000
 
 
 def coordinates(sheet: Sheet, name: str, *, required: bool = False) -> np.ndarray:
@@ -35,6 +39,7 @@ def read_points(
     """(n, 2) positions, and their floors if the table gives them. Other columns are passed over."""
     sheet = Sheet(Path(path), columns)
     sheet.drop_empty_rows()
+    require_usable_columns(sheet, "xy")
     points = np.column_stack([coordinates(sheet, name, required=True) for name in "xy"])
     return points, None if np.isnan(sheet.numbers("floor")).all() else floors(sheet)
 
@@ -80,17 +85,27 @@ def _bssid_or_pattern(text: str) -> str:
     return canonical_bssid(text)
 
 
-def write_csv(frame: pd.DataFrame, path: Path | str) -> None:
-    """Text that a spreadsheet would run as a formula gets an apostrophe, which our readers take off."""
-    formula = re.compile(FORMULA_START.format(""))
+def write_csv(frames: pd.DataFrame | Iterable[pd.DataFrame], path: Path | str) -> None:
+    """One table, whole or in parts. Text that a spreadsheet would run as a formula gets an apostrophe."""
+    with atomically(Path(path)) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
+        for number, frame in enumerate([frames] if isinstance(frames, pd.DataFrame) else frames):
+            if not number:
+                stream.write(",".join(map(_cell, frame.columns)) + "\n")
+            step = max(CELLS_AT_A_TIME // frame.shape[1], 1)
+            for first in range(0, len(frame), step):
+                columns = [_cells(column) for _, column in frame.iloc[first : first + step].items()]
+                stream.write("\n".join(map(",".join, zip(*columns, strict=True))) + "\n")
 
-    def guard(cell: object) -> object:
-        return formula.sub(r"\1'", printable(cell)) if isinstance(cell, str) else cell
 
-    safe = frame.set_axis(range(frame.shape[1]), axis=1).copy()
-    for index, dtype in safe.dtypes.items():
-        if not pd.api.types.is_numeric_dtype(dtype):
-            codes, values = pd.factorize(safe[index])
-            safe[index] = np.array([*map(guard, values), None], object)[codes]
-    with atomically(Path(path)) as scratch:
-        safe.to_csv(scratch, index=False, header=[guard(name) for name in frame.columns], compression=None)
+def _cells(column: pd.Series) -> list[str]:
+    """Each distinct value is spelled once. On a grid that is several times quicker than pandas."""
+    codes, values = pd.factorize(column)
+    spell = str if pd.api.types.is_numeric_dtype(values.dtype) else _cell
+    distinct = values.to_numpy().astype(str).tolist() if column.dtype == np.float32 else values.tolist()
+    return np.array([*map(spell, distinct), ""], object)[codes].tolist()
+
+
+def _cell(value: object) -> str:
+    """Our readers take the apostrophe off again."""
+    text = FORMULA.sub(r"\1'", printable(value)) if isinstance(value, str) else str(value)
+    return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text

@@ -8,14 +8,16 @@ from scipy.spatial.transform import Rotation
 
 from indoor_rem.core import RemError
 from indoor_rem.poses.trajectory import Trajectory
-from indoor_rem.survey.sheet import read_text
+from indoor_rem.survey.text_files import open_text
 
 LAYOUT = "a TUM line has 8 numbers: stamp x y z qx qy qz qw"
 
 
 def read_tum(path: Path) -> Trajectory:
     rows: list[list[float]] = []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    with open_text(path) as stream:
+        lines = list(stream)
+    for number, line in enumerate(lines, 1):
         line = line.partition("#")[0].strip()
         if not line or (not rows and line[0].isalpha()):  # a header
             continue

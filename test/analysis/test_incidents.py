@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from indoor_rem import RadioMap
-from indoor_rem.analysis.incidents import find_incidents
+from indoor_rem.analysis.incident_finder import find_incidents
 from indoor_rem.core import Link, LinkStats, Pose, Reading, Sample, Survey
 from indoor_rem.core.requirements import Requirements
 from indoor_rem.live.incident_feed import IncidentFeed

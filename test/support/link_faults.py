@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from indoor_rem.analysis.incidents import find_incidents
+from indoor_rem.analysis.incident_finder import find_incidents
 from indoor_rem.sim.sites import warehouse
 from indoor_rem.sim.surveys import simulate_survey
 from indoor_rem.sim.traffic import FAULTS, scatter_faults

@@ -11,7 +11,8 @@ from indoor_rem.core import FloorPlan, Pose, Reading, RemError, Sample, Scan, Su
 from indoor_rem.poses.reanchor import align
 from indoor_rem.survey import file_format, survey_file
 from indoor_rem.survey.file_format import MIGRATIONS, is_survey_file
-from indoor_rem.survey.survey_file import SurveyReader, SurveyWriter, read_survey_file
+from indoor_rem.survey.survey_file import SurveyWriter, read_survey_file
+from indoor_rem.survey.survey_reader import SurveyReader
 from support.examples import sample_lists
 
 FORMAT_1 = Path(__file__).with_name("format_1.sql")

@@ -1,12 +1,14 @@
 """Follows a survey as it grows, and dates each AP's changes. A whole survey is taken in the same way."""
 
 import math
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 
 from indoor_rem.core import Survey
 from indoor_rem.core.dates import is_date
+from indoor_rem.core.passers_by import PassersBy
 from indoor_rem.mapping.catalog import Catalog
 from indoor_rem.mapping.changes.change import CHANNEL, GONE, NEW, Change
 from indoor_rem.mapping.changes.channels import Channels
@@ -25,6 +27,11 @@ LATE_S = 3_600.0
 BRIEF_S = 120.0  # of driving; an AP that is back this soon was never gone
 
 
+class FalseAlarm(NamedTuple):
+    bssid: str
+    samples: range  # from the change's supposed onset until it proved to be none
+
+
 class _Latest(NamedTuple):
     """An AP's latest change."""
 
@@ -36,13 +43,14 @@ class _Latest(NamedTuple):
 
 
 class History:
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
+    def __init__(self, catalog: Catalog, false_alarms: Collection[FalseAlarm] = ()) -> None:
+        """`false_alarms` are an earlier history's of the same samples, and are not raised again."""
+        self._catalog, self._ignored = catalog, false_alarms
         self.totals = Totals(catalog)
         self.log = Log(self.totals)
         self.since: dict[int, int] = {}  # for each AP that changed, the first sample that still counts
         self.absences: list[tuple[int, int, int]] = []  # an AP that came back, and the samples that it missed
-        self.lacks_samples = False  # a change proved to be none, after the log had let the older ones go
+        self.false_alarms: list[FalseAlarm] = []  # that came to light after the log had let older samples go
         self._earlier: list[Change] = []
         self._latest: dict[int, _Latest] = {}
         self._travellers = Travellers()
@@ -78,7 +86,7 @@ class History:
 
     def first_current_sample(self, bssid: str) -> int:
         """The number, in the order of time, of the first sample that shows this AP as it is now."""
-        return self.since.get(int(self._catalog.numbers([bssid])[0]), 0)
+        return self.since.get(int(self._catalog.numbers([bssid])[0]), 0) if bssid in self._catalog.aps else 0
 
     def add(self, survey: Survey, aps: np.ndarray, receivers: np.ndarray) -> Stretch:
         """Takes a survey whose readings' APs and samples' receivers have these numbers, and returns it so."""
@@ -114,6 +122,8 @@ class History:
             aps, verdicts = self._compare(onset)
             for column in np.flatnonzero(verdicts.kinds != ""):
                 found.setdefault(int(aps[column]), (str(verdicts.kinds[column]), verdicts.db[column], onset))
+        ignored = {alarm.bssid for alarm in self._ignored if seen.end in alarm.samples}
+        found = {ap: what for ap, what in found.items() if self._catalog.bssids[ap] not in ignored}
         for ap, (kind, db, onset) in found.items():
             self._record(ap, kind, self._dated(ap, kind, onset), db)
         for ap in [ap for ap, (kind, _, _) in found.items() if kind == GONE]:
@@ -228,9 +238,9 @@ class History:
                 self._latest[ap] = latest._replace(before=None)
 
     def _withdraw(self, ap: int) -> None:
-        first = self._latest.pop(ap).counted_from
-        if first < self._seen.first:
-            self.lacks_samples = True
+        latest = self._latest.pop(ap)
+        if (first := latest.counted_from) < self._seen.first:
+            self.false_alarms.append(FalseAlarm(latest.change.bssid, range(latest.onset, self._seen.end + 1)))
         else:
             self.since[ap] = first
             self.totals.restart(ap, self._seen.between(first, self._seen.end))
@@ -275,6 +285,6 @@ def history_of(survey: Survey) -> History:
     """For those who need the changes and no map."""
     catalog = Catalog({})
     history = History(catalog)
-    if len(survey):
+    if len(survey := PassersBy().without(survey)):
         history.add(survey, *catalog.add(survey))
     return history

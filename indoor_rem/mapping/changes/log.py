@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from indoor_rem.core import Survey
-from indoor_rem.core.arrays import NONE
-from indoor_rem.core.dates import is_date
-from indoor_rem.mapping.changes.stretch import READING, SAMPLE, Stretch
+from indoor_rem.core.arrays import NONE, RowQueue
+from indoor_rem.core.pieces import rows_in_time
+from indoor_rem.mapping.changes.stretch import READING, SAMPLE, Stretch, numbered
 from indoor_rem.mapping.changes.totals import Totals
 
 LONGEST_STEP_S = 10.0  # a longer wait between two samples is not driving
@@ -24,27 +24,22 @@ class Log:
         self.clock = 0.0
         self._runs: dict[tuple[str, str], int] = {}
         self._stamp = math.nan
-        self._parts = [Stretch(np.empty(0, SAMPLE), np.empty(0, READING))]
+        self._samples, self._readings = RowQueue(SAMPLE), RowQueue(READING)
 
     def append(self, survey: Survey, aps: np.ndarray, receivers: np.ndarray) -> Stretch:
         """Add a survey whose readings' APs, and samples' receivers, have these numbers."""
-        order = rows_in_time(survey.samples)
-        given, heard = survey.samples[order], survey.readings
-        samples = np.empty(len(given), SAMPLE)
-        samples["place"], samples["receiver"] = survey.positions[order], receivers[order]
-        for name in ("listened", "floor", "stamp"):
-            samples[name] = given[name]
-        samples["run"] = [self._run(key, row) for row, key in enumerate(given[["run", "receiver"]].tolist())]
+        order = rows_in_time(survey.samples["stamp"])
+        given, heard = survey.samples[["run", "receiver"]][order], survey.readings
+        samples, readings, _ = numbered(survey, aps, receivers)
+        samples = samples[order]
+        samples["run"] = [self._run(key, row) for row, key in enumerate(given.tolist())]
         steps = np.diff(samples["stamp"], prepend=self._stamp)
         samples["clock"] = (
             self.clock + np.nan_to_num(steps, nan=UNTIMED_STEP_S).clip(0, LONGEST_STEP_S).cumsum()
         )
 
         rows = np.argsort(order)[heard["sample"]]
-        readings = np.empty(len(heard), READING)
-        readings["sample"], readings["ap"] = self.end + rows, aps
-        readings["place"] = np.column_stack([heard["x"], heard["y"]])
-        readings["dbm"], readings["frequency_mhz"] = heard["rssi_dbm"], heard["frequency_mhz"]
+        readings["sample"] = self.end + rows
         samples["block"], readings["block"] = np.split(
             self._totals.blocks_at(
                 np.concatenate([samples["place"], readings["place"]]),
@@ -56,28 +51,43 @@ class Log:
         if (np.diff(rows) < 0).any():
             readings = readings[np.argsort(rows, kind="stable")]
 
-        self._parts.append(Stretch(samples, readings, self.end))
+        self._samples.extend(samples)
+        self._readings.extend(readings)
+        new = Stretch(samples, readings, self.end)
         self.end, self.clock, self._stamp = (
             self.end + len(samples),
             samples["clock"][-1],
             samples["stamp"][-1],
         )
-        return self._parts[-1]
+        return new
+
+    def move(self, moved: Stretch) -> None:
+        """Give those of these samples that are still kept their new places. Their blocks stay."""
+        kept = self.stretch()
+        rows = np.flatnonzero(np.isin(kept.samples["stamp"], moved.samples["stamp"]))
+        key = ["receiver", "stamp", "listened"]
+        numbers = {sample: number for number, sample in enumerate(moved.samples[key].tolist())}
+        for row, sample in zip(rows.tolist(), kept.samples[key][rows].tolist(), strict=True):
+            if (number := numbers.get(sample)) is not None:
+                old, new = (
+                    kept.between(kept.first + row, kept.first + row + 1),
+                    moved.between(number, number + 1),
+                )
+                if len(old.readings) == len(new.readings):
+                    old.samples["place"], old.readings["place"] = new.samples["place"], new.readings["place"]
 
     def stretch(self) -> Stretch:
         """All that is kept."""
-        if len(self._parts) > 1:
-            samples, readings, firsts = zip(*self._parts, strict=True)
-            self._parts = [Stretch(np.concatenate(samples), np.concatenate(readings), firsts[0])]
-        return self._parts[0]
+        return Stretch(self._samples.rows, self._readings.rows, self.end - len(self._samples.rows))
 
     def trim(self) -> None:
         kept = self.stretch()
         start = max(kept.first, kept.end - KEPT_SAMPLES)
         if len(kept.readings) > KEPT_READINGS:
             start = max(start, kept.readings["sample"][-KEPT_READINGS])
-        if start > kept.first:
-            self._parts = [kept.between(start, kept.end)]
+        kept = kept.between(start, kept.end)
+        self._samples.keep_last(len(kept.samples))
+        self._readings.keep_last(len(kept.readings))
 
     def _run(self, key: tuple[str, str], row: int) -> int:
         if key not in self._runs:
@@ -85,9 +95,3 @@ class Log:
             self.run_names.append(key[0])
             self.run_starts.append(self.end + row)
         return self._runs[key]
-
-
-def rows_in_time(samples: np.ndarray) -> np.ndarray:
-    """The rows by date. Stamps that count from a boot or a simulator's start cannot order the runs."""
-    stamps = samples["stamp"]
-    return np.argsort(stamps, kind="stable") if is_date(stamps).all() else np.arange(len(stamps))

@@ -1,9 +1,11 @@
 """Consecutive samples, with numbers in place of names."""
 
+from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
 
+from indoor_rem.core import Survey
 from indoor_rem.core.scan import parse_listened
 from indoor_rem.mapping import pool
 
@@ -34,7 +36,8 @@ class Stretch(NamedTuple):
     def between(self, start: int, stop: int) -> "Stretch":
         start = max(start, self.first)
         stop = max(start, stop)
-        low, high = np.searchsorted(self.readings["sample"], [start, stop])
+        owners = self.readings["sample"]  # np.searchsorted would copy them all first
+        low, high = bisect_left(owners, start), bisect_left(owners, stop)
         return Stretch(self.samples[start - self.first : stop - self.first], self.readings[low:high], start)
 
     def of_aps(self, aps: list[int]) -> "Stretch":
@@ -57,3 +60,16 @@ class Stretch(NamedTuple):
                 for channel in (pool.ALL_CHANNELS,) if listened == "all" else listened:
                     scans[channel] = scans.get(channel, 0) + counts
         return scans
+
+
+def numbered(survey: Survey, aps: np.ndarray, receivers: np.ndarray) -> Stretch:
+    """A survey whose readings' APs, and samples' receivers, have these numbers. The log fills in the rest."""
+    samples, readings = np.zeros(len(survey), SAMPLE), np.zeros(len(survey.readings), READING)
+    samples["place"], samples["receiver"] = survey.positions, receivers
+    for name in ("listened", "floor", "stamp"):
+        samples[name] = survey.samples[name]
+    heard = survey.readings
+    readings["sample"], readings["ap"] = heard["sample"], aps
+    readings["place"] = np.column_stack([heard["x"], heard["y"]])
+    readings["dbm"], readings["frequency_mhz"] = heard["rssi_dbm"], heard["frequency_mhz"]
+    return Stretch(samples, readings)

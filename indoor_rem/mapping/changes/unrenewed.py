@@ -33,8 +33,10 @@ class Unrenewed:
             if is_far.any():
                 self._cells[bssid] = cells[is_far], dbm[is_far]
 
-    def blank(self, coverage: Coverage, absent: frozenset[str]) -> None:
-        """Make it not surveyed in every layer."""
+    def blanked(self, coverage: Coverage, absent: frozenset[str]) -> Coverage:
+        """With that ground as not surveyed in every layer."""
+        if not self._cells:
+            return coverage
         layer = coverage.strongest
         is_unknown = np.zeros(len(self._pool.centres), bool)
         for bssid in (self._cells.keys() & coverage.bssids) - absent:
@@ -43,11 +45,10 @@ class Unrenewed:
             serves = coverage.serving.at(places, NONE) == coverage.bssids.index(bssid)
             is_unknown[cells[serves | (dbm > layer.at(places, np.inf))]] = True
         if not is_unknown.any():
-            return
+            return coverage
         step = max(1, round(CELL_M / layer.resolution))
         coarse = Grid(layer.values[::step, ::step], layer.resolution * step, layer.origin)
         nearest = self._pool.nearest.query(coarse.centres(), distance_upper_bound=2 * REACH_M)[1]
         mask = np.append(is_unknown, False)[nearest].reshape(coarse.values.shape)
         mask = mask.repeat(step, axis=0).repeat(step, axis=1)[: len(layer.values), : layer.values.shape[1]]
-        for grid in coverage.grids.values():
-            grid.values[mask] = NONE if grid.values.dtype.kind == "i" else np.nan
+        return coverage.without(mask)

@@ -12,14 +12,17 @@ LAYER = Layer("overlapping", "APs on the serving channel", SCALE, rank=12, needs
 
 def paint(network: NetworkTile) -> np.ndarray:
     tile, catalog = network.tile, network.catalog
-    contends = tile.levels(np.arange(len(tile.aps)), SCAN_SLACK_M) >= CONTENDING_DBM
-    (low, high), radios = catalog.spans_mhz[tile.aps].T, catalog.radios[tile.aps]
+    loudest = tile.prediction.dbm.max(axis=0)
+    loud = np.argsort(-loudest)[: np.count_nonzero(loudest >= CONTENDING_DBM)]
+    radios, firsts = np.unique(catalog.radios[tile.aps[loud]], return_index=True)  # a BSSID for each
+    contends = tile.levels(loud[firsts], SCAN_SLACK_M) >= CONTENDING_DBM
+    low, high = catalog.spans_mhz[tile.aps[loud[firsts]]].T
 
     def count(serving: int) -> np.ndarray | float:
-        own = network.columns[serving]
-        if not catalog.frequencies[tile.aps[own]]:
+        own = network.aps[serving]
+        if not catalog.frequencies[own]:
             return np.nan
-        overlaps = (low < high[own]) & (high > low[own]) & (radios != radios[own])
-        return sum(contends[overlaps & (radios == radio)].any(axis=0) for radio in set(radios[overlaps]))
+        own_low, own_high = catalog.spans_mhz[own]
+        return contends[(low < own_high) & (high > own_low) & (radios != catalog.radios[own])].sum(axis=0)
 
     return network.of_serving_ap(count, np.float32(np.nan))

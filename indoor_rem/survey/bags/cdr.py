@@ -1,7 +1,8 @@
 """Messages to and from the bytes in a bag."""
 
 import struct
-from functools import cache
+from collections.abc import Callable
+from functools import cache, lru_cache
 from typing import Any
 
 from rosbags.serde import SerdeError
@@ -16,6 +17,7 @@ GRID = "nav_msgs/msg/OccupancyGrid"
 TF = "tf2_msgs/msg/TFMessage"
 TEXT = "std_msgs/msg/String"
 
+LITTLE_ENDIAN = b"\0\1\0\0"  # a message's first bytes
 # By the second byte of a message, which gives its byte order: a length, a stamp with a length, and a pose.
 LAYOUTS = [[struct.Struct(order + fields) for fields in ("I", "iII", "7d")] for order in "><"]
 
@@ -32,6 +34,34 @@ def make(type_name: str, /, **fields: Any) -> Any:
 
 def encode(message: Any) -> bytes:
     return bytes(typestore().serialize_cdr(message, message.__msgtype__))
+
+
+def pack(type_name: str, /, **fields: Any) -> bytes:
+    """A `Make` that gives a DiagnosticArray as its bytes, several times quicker than `encode`.
+
+    All its parts are aligned to four bytes, so each can be packed by itself.
+    """
+    return PACKERS[type_name](**fields)
+
+
+@lru_cache(10_000)
+def _packed_text(text: str) -> bytes:
+    raw = text.encode()
+    return _count(len(raw) + 1) + raw + bytes(4 - len(raw) % 4)
+
+
+_count = struct.Struct("<I").pack
+PACKERS: dict[str, Callable[..., bytes]] = {
+    "builtin_interfaces/Time": lambda sec, nanosec: struct.pack("<iI", sec, nanosec),
+    "std_msgs/Header": lambda stamp, frame_id: stamp + _packed_text(frame_id),
+    "diagnostic_msgs/KeyValue": lambda key, value: _packed_text(key) + _packed_text(value),
+    "diagnostic_msgs/DiagnosticStatus": lambda level, name, message, hardware_id, values: b"".join(
+        [_count(level), *map(_packed_text, (name, message, hardware_id)), _count(len(values)), *values]
+    ),
+    "diagnostic_msgs/DiagnosticArray": lambda header, status: b"".join(
+        [LITTLE_ENDIAN, header, _count(len(status)), *status]
+    ),
+}
 
 
 def decode(data: bytes, type_name: str) -> Any:

@@ -1,13 +1,15 @@
 """Finds a robot's poses in a bag, and feeds them with its scans to the Pairer, as pose_sync does live."""
 
+import heapq
 import logging
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from operator import itemgetter
 from typing import NamedTuple
 
-from indoor_rem.core import Measurement, Sample
+from indoor_rem.core import Measurement, RemError, Sample
 from indoor_rem.messages.poses import OWN_TF_TOPIC, read_pose_transform, read_spread
 from indoor_rem.poses.pairing import EXPLANATIONS, Pairer, PairingSettings
 from indoor_rem.poses.transforms import Transform, TransformHistory
@@ -71,15 +73,20 @@ def find_odometry(bag: Recording, namespace: str, settings: BagSettings) -> Pose
     return _connect(bag, namespace, BagSettings(frames), _tf(bag, namespace))
 
 
-def pair(scans: Sequence[tuple[float, ScanOnFloor]], poses: Poses, run: str = "") -> tuple[list[Sample], str]:
-    """The samples, each holding the very Scan that it was given; and why others were dropped, if any."""
+def pair(
+    scans: Iterable[tuple[float, ScanOnFloor]], poses: Poses, run: str = "", dropped: Counter | None = None
+) -> Iterator[Sample]:
+    """Scans come in order of arrival. Each sample holds the very Scan that it was given.
+
+    `dropped` is left with the count of the others, by cause.
+    """
     pairer = Pairer(poses.frames, run)
     pairer.amcl_converged = False if poses.amcl_spreads else None
     static = [(-math.inf, t) for _, t in poses.transforms if t.stamp is None]
     moving = [event for event in poses.transforms if event[1].stamp is not None]
-    samples: list[Sample] = []
+    events = sorted([*static, *poses.amcl_spreads, *moving], key=itemgetter(0))
     drained = -math.inf
-    for now, event in sorted([*static, *poses.amcl_spreads, *moving, *scans], key=itemgetter(0)):
+    for now, event in heapq.merge(events, scans, key=itemgetter(0)):
         if isinstance(event, Transform):
             pairer.add_transform(event)
         elif isinstance(event, ScanOnFloor):
@@ -87,12 +94,15 @@ def pair(scans: Sequence[tuple[float, ScanOnFloor]], poses: Poses, run: str = ""
         else:
             pairer.add_amcl_spread(event)  # type: ignore[arg-type]
         if now >= drained + DRAIN_EVERY_S:
-            samples += pairer.drain(now)
+            yield from pairer.drain(now)
             drained = now
-    samples += pairer.flush()
-    return samples, "; ".join(
-        f"{count} as {EXPLANATIONS[why]}" for why, count in pairer.dropped.most_common()
-    )
+    yield from pairer.flush()
+    if dropped is not None:
+        dropped.update(pairer.dropped)
+
+
+def describe_drops(dropped: Counter) -> str:
+    return "; ".join(f"{count} as {EXPLANATIONS[why]}" for why, count in dropped.most_common())
 
 
 def _tf(bag: Recording, namespace: str) -> Timed:
@@ -126,6 +136,8 @@ def _connect(bag: Recording, namespace: str, settings: BagSettings, transforms: 
     if settings.pose_topic:
         topics = [bag.nearest(namespace, "/" + settings.pose_topic.lstrip("/"), *POSES)]
         if topics == [None]:
+            if foreign := bag.other_type(settings.pose_topic, *POSES):
+                raise RemError(foreign)
             raise bag.lacks(f"no Odometry or Pose messages on {settings.pose_topic}")
     else:
         # Goals, initial poses and our own estimates are poses too, but not where the robot was.

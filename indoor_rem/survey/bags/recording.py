@@ -5,8 +5,11 @@ import logging
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
+
+import lz4.block
 
 from indoor_rem.core import FloorPlan, RemError
 from indoor_rem.core.run_map import RunMap
@@ -23,6 +26,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 POSES = {name.replace("/", "/msg/") for name in POSE_TYPES.values()}
+KEPT_PLANS = 8
 CLOCK_JUMP_S = 2.0
 MAP_EVERY_S = 30.0  # SLAM publishes megabytes a second; the last map of each such span is kept
 
@@ -43,6 +47,7 @@ class Recording:
             **dict.fromkeys(POSES, ("",)),
         }
         storage = Storage(path, lambda topic: topic.name.endswith(endings.get(topic.type, ())))
+        self._plans: dict[tuple[bytes, str], FloorPlan | None] = {}  # so that runs share one map
         self._gather(storage)
         self.topics = sorted(storage.topics)
 
@@ -58,6 +63,20 @@ class Recording:
     def read(self, topic: Topic | None, convert: Callable[[Any], T]) -> Iterator[tuple[float, T]]:
         """Each message as `convert` gives it. Malformed ones are counted and left out."""
         return self._each(topic, lambda data, kind: convert(cdr.decode(data, kind)))
+
+    def first_message(self, topic: Topic) -> bytes:
+        return _unpacked(self.messages[topic][0][1], topic)
+
+    def other_type(self, name: str, *types: str) -> str:
+        """A sentence on a topic of that name that is of none of these types; "" if there is none."""
+        for topic in self.topics:
+            if topic.name.endswith("/" + name.lstrip("/")) and topic.type not in types:
+                kind, needed = (
+                    topic.type.replace("/msg/", "/"),
+                    " or ".join(sorted(t.rpartition("/")[2] for t in types)),
+                )
+                return f"{self.path} has {topic.name}, but its type is {kind}, where {needed} is needed"
+        return ""
 
     def transforms(self, topic: Topic | None) -> list[tuple[float, Transform]]:
         if topic is None:
@@ -120,7 +139,10 @@ class Recording:
                     kept.pop()
             elif topic.type == cdr.TEXT:
                 self._labelled_maps.append((data, last_map))
-            kept.append((time, data))
+            # The scans are most of what is kept, and shrink to a quarter.
+            kept.append((time, lz4.block.compress(data) if topic.type == cdr.DIAGNOSTICS else data))
+        for kept in self.messages.values():
+            kept.sort(key=itemgetter(0))
 
     def _each(self, topic: Topic | None, parse: Callable[[bytes, str], T]) -> Iterator[tuple[float, T]]:
         if topic is None:
@@ -128,7 +150,7 @@ class Recording:
         faults: Counter[str] = Counter()
         for time, data in self.messages[topic]:
             try:
-                yield time, parse(data, topic.type)
+                yield time, parse(_unpacked(data, topic), topic.type)
             except RemError as error:
                 faults[str(error)] += 1
         if faults:
@@ -136,9 +158,20 @@ class Recording:
             log.warning("%s: left out %d malformed on %s: %s", self.path, faults.total(), topic.name, example)
 
     def _plan(self, data: bytes, frame: str = "") -> FloorPlan | None:
+        if (data, frame) not in self._plans:
+            self._plans = dict([*self._plans.items()][-KEPT_PLANS:]) | {
+                (data, frame): self._decoded(data, frame)
+            }
+        return self._plans[data, frame]
+
+    def _decoded(self, data: bytes, frame: str) -> FloorPlan | None:
         try:
             grid = cdr.decode(data, cdr.GRID)
             return read_floor_plan(grid) if (grid.header.frame_id or frame).endswith(frame) else None
         except RemError as error:
             log.warning("%s: its SLAM map is left out: %s", self.path, error)
             return None
+
+
+def _unpacked(data: bytes, topic: Topic) -> bytes:
+    return lz4.block.decompress(data) if topic.type == cdr.DIAGNOSTICS else data

@@ -29,7 +29,11 @@ def fill(gaps: Sequence[Gap], paired: Iterable[Sample]) -> Iterator[Sample]:
 
     A gap with more scans than it lacks samples holds some that were dropped on purpose, and stays open.
     """
-    ordered = sorted(paired, key=_stamp)
+    starts, ends = (sorted(map(_stamp, side)) for side in zip(*gaps, strict=True))
+    in_gaps = (
+        each for each in paired if bisect_left(starts, _stamp(each)) > bisect_right(ends, _stamp(each))
+    )
+    ordered = sorted(in_gaps, key=_stamp)
     for before, after in gaps:
         start, stop = (
             bisect_right(ordered, _stamp(before), key=_stamp),

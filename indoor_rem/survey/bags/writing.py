@@ -30,7 +30,9 @@ OTHER_DEPTH = 500
 def write_bag(survey: Survey, path: Path) -> None:
     """A folder with sqlite3 storage, which every ROS 2 plays; or one .mcap or .db3 file."""
     if (np.abs(survey.samples["stamp"]) >= 2**31 - 1).any():
-        raise RemError("a ROS stamp holds no time past the year 2038; write a survey file or a table")
+        raise RemError(
+            "a ROS stamp holds no time outside the years 1901 to 2038; write a survey file or a table"
+        )
     with atomically(path) as scratch:
         if path.suffix not in (".mcap", ".db3"):
             _write(survey, scratch, StoragePlugin.SQLITE3)
@@ -46,18 +48,22 @@ def _write(survey: Survey, folder: Path, plugin: StoragePlugin) -> None:
     with Writer(folder, version=METADATA_VERSION, storage_plugin=plugin) as writer:
         connections = {}
         for topic, time, message in _messages(survey):
+            is_packed = isinstance(message, bytes)
             if topic not in connections:
                 connections[topic] = writer.add_connection(
-                    topic, message.__msgtype__, typestore=cdr.typestore(), offered_qos_profiles=[_qos(topic)]
+                    topic,
+                    cdr.DIAGNOSTICS if is_packed else message.__msgtype__,
+                    typestore=cdr.typestore(),
+                    offered_qos_profiles=[_qos(topic)],
                 )
-            writer.write(connections[topic], time, cdr.encode(message))
+            writer.write(connections[topic], time, message if is_packed else cdr.encode(message))
 
 
 def _messages(survey: Survey) -> Iterator[tuple[str, int, Any]]:
     """The samples, exactly; and beside them the scans and tf that pose_sync would pair into the same."""
     samples = zip(survey, survey.is_moved, strict=True)
     originals = iter(survey.select(survey.is_moved).as_recorded())
-    unsent = dict(survey.slam_maps)
+    unsent, sent = dict(survey.slam_maps), None
     time, last = 0, None
     for moment in timeline(survey):
         step = moment.stamp if last is None else min(moment.stamp - last, LONGEST_PAUSE_S)
@@ -68,12 +74,13 @@ def _messages(survey: Survey) -> Iterator[tuple[str, int, Any]]:
             sample, was_moved = next(samples)
             if plan := unsent.pop((sample.run, sample.floor), None):
                 label = json.dumps([sample.run, sample.floor])
-                yield MAP, time, grid_message(cdr.make, plan, moment.stamp, MAP_FRAME)
+                if plan is not sent:
+                    yield MAP, time, grid_message(cdr.make, sent := plan, moment.stamp, MAP_FRAME)
                 yield MAP_LABEL, time, cdr.make("std_msgs/String", data=label)
-            yield SCAN, time, scan_message(cdr.make, heard.scan, heard.run, heard.floor)
-            yield SAMPLE, time, sample_message(cdr.make, sample)
+            yield SCAN, time, scan_message(cdr.pack, heard.scan, heard.run, heard.floor)
+            yield SAMPLE, time, sample_message(cdr.pack, sample)
             if was_moved:
-                yield ORIGINAL, time, sample_message(cdr.make, next(originals))
+                yield ORIGINAL, time, sample_message(cdr.pack, next(originals))
 
 
 def _qos(topic: str) -> Qos:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from indoor_rem.analysis.incidents import find_incidents
+from indoor_rem.analysis.incident_finder import find_incidents
 from indoor_rem.core import Pose, Sample, Survey
 from support.radio_lab import HOSTAPD, LAB, LAB5, NOBODY, ROBOT, SUPPLICANT, RadioLab, sh, wait_for
 
