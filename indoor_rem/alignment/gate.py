@@ -157,6 +157,8 @@ class FrameGate:
 
     def passed(self, judged: Survey) -> Survey:
         """What may be mapped of samples that were admitted before, by the verdicts as they stand."""
+        if not self.left_out:
+            return judged
         kept = without_runs(self._set_aside.placed(judged), self._unmatched)
         unused = self.left_out.keys() - self._runs.keys()
         return replace(

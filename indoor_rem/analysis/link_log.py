@@ -43,15 +43,15 @@ class LinkLog:
         answered = np.flatnonzero(self.loss < 1)
         self.loss[: answered[0] if len(answered) else None] = np.nan  # a host that never answered is no loss
 
-        scanned = run.readings[~links[run.readings["sample"]]]
-        heard_at = samples["stamp"][scanned["sample"]] - scanned["age_s"]
+        scanned = np.flatnonzero(~links[run.readings["sample"]])
+        heard_at = samples["stamp"][run.readings["sample"][scanned]] - run.readings["age_s"][scanned]
         order = np.argsort(heard_at, kind="stable")
-        self._scanned, self._heard_at = scanned[order], heard_at[order]
+        self._readings, self._scanned, self._heard_at = run.readings, scanned[order], heard_at[order]
         self._scan_stamps = np.sort(samples["stamp"][~links])
-        named = run.readings[
-            (run.readings["ssid"] != "") & np.isin(run.readings["bssid"], list(set(self.held)))
-        ]
-        self._networks = dict(named[["bssid", "ssid"]].tolist())
+        is_named = run.readings["ssid"] != ""
+        self._networks = dict(
+            zip(*(run.readings[name][is_named].tolist() for name in ("bssid", "ssid")), strict=True)
+        )
 
     def __len__(self) -> int:
         return len(self.stamps)
@@ -94,7 +94,7 @@ class LinkLog:
 
     def _heard(self, start: float, end: float) -> tuple[np.ndarray, np.ndarray]:
         rows = slice(*np.searchsorted(self._heard_at, [start, end]))
-        return self._scanned[rows], self._heard_at[rows]
+        return self._readings[self._scanned[rows]], self._heard_at[rows]
 
 
 def link_logs(survey: Survey) -> Iterator[LinkLog]:

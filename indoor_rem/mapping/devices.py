@@ -10,6 +10,7 @@ from indoor_rem.core.scan import band_of
 from indoor_rem.core.text import canonical_bssid, is_mac_address
 
 FEWEST_BLOCKS = 10
+MOST_PAIRS = 30_000_000  # of levels in one block, over all blocks; past it, only some blocks are compared
 NOISE_DB2 = 1.0  # levels that hardly vary show no likeness
 # The likeness that makes two BSSIDs one device. A real box's 2.4 and 5 GHz radios have 0.6 to 0.9, and so do
 # two boxes a few metres apart, so levels alone must show more than levels with addresses of one series.
@@ -46,6 +47,8 @@ def find_twins(aps: Sequence[AccessPoint], levels: sparse.csc_matrix) -> dict[in
 
 def _alike(levels: sparse.csc_matrix) -> list[tuple[float, int, int]]:
     """Pairs of APs, with the covariance of their levels over their mean variance where both were heard."""
+    pairs = np.square(np.bincount(levels.indices), dtype=float).sum()
+    levels = levels[:: 1 + int(pairs // MOST_PAIRS)]
     heard = (levels != 0).astype(float)
     shared = sparse.triu(heard.T @ heard, 1).tocoo()
     extent = np.asarray(heard.sum(axis=0)).ravel()

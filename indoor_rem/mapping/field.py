@@ -18,6 +18,7 @@ from indoor_rem.mapping.smoothing import Smoothing, fit_smoothing
 from indoor_rem.mapping.walls import Walls
 
 LEAF_SIZES = np.geomspace(3, 16, 64).round().astype(int)  # in cells, for each tree
+AUDIBLE = 0.4  # an AP that a smaller share of the scans hear is silent
 BLUR_M = 0.6
 HALVING_DETOUR_M = 0.5  # a cell has half the votes if walls make the way to it this much longer
 
@@ -127,25 +128,28 @@ class Field:
     def predict_group(
         self, points: np.ndarray, aps: np.ndarray | None = None
     ) -> tuple[np.ndarray, Prediction]:
-        """The APs, by default those heard in the leaves that `points` reach, and their prediction."""
+        """The APs, by default those that are audible at any of the points, and their prediction."""
         cells, places, votes, squared = self._neighbours(points)
-        statistics = self.pool.statistics(cells, self._catalog.offsets)
-        if aps is None:
-            aps, near = statistics.aps, np.arange(len(statistics.aps))
-        else:
-            near = np.flatnonzero(np.isin(aps, statistics.aps))
-            statistics = statistics.of(aps[near])
-        trends = self.trends(aps)
+        statistics = self.pool.statistics(cells, self._catalog.offsets, aps)
         neighbours = Neighbours.of(points, places, votes, squared)
+        asked = statistics.aps if aps is None else aps
+        near = np.flatnonzero(np.isin(asked, statistics.aps))
+        statistics = statistics if aps is None else statistics.of(aps[near])
+
+        channels, scans = self.pool.listening(cells, self._catalog.has_scans)
+        channel = columns_of(channels, self._catalog.frequencies[asked], ALL_CHANNELS)
+        heard = chance_of_hearing(neighbours, scans, channel, near, statistics)
+        heard[:, self._catalog.is_absent[asked]] = 0
+        if aps is None:
+            is_audible = heard.max(axis=0) >= AUDIBLE
+            aps, heard, near = asked[is_audible], heard[:, is_audible], near[: is_audible.sum()]
+            statistics = statistics.of(aps)
+
+        trends = self.trends(aps)
         residuals, trend = self._residuals(statistics, places), path_loss.levels(trends, points)
         now, fitted = self._readings[aps[near]].T
         growth = ((now - fitted) / np.maximum(fitted, 1)).astype(np.float32)
         dbm, std = level_and_deviation(neighbours, self.smoothing, trend, trends, near, residuals, growth)
-
-        channels, scans = self.pool.listening(cells, self._catalog.has_scans)
-        channel = columns_of(channels, self._catalog.frequencies[aps], ALL_CHANNELS)
-        heard = chance_of_hearing(neighbours, scans, channel, near, statistics)
-        heard[:, self._catalog.is_absent[aps]] = 0
         return aps, Prediction(dbm, std, heard)
 
     def _neighbours(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -169,13 +173,13 @@ class Field:
         held_out = _some(np.flatnonzero(self.pool.is_real), HELD_OUT_CELLS)
         cells, places, votes, squared = self._neighbours(self.places(held_out))
         is_reached = np.isin(held_out, cells)
-        statistics = self.pool.statistics(cells, self._catalog.offsets)
-        by_extent = statistics.aps[np.argsort(-np.count_nonzero(statistics.readings, axis=0), kind="stable")]
+        chosen = _some(self.pool.by_extent(cells), HELD_OUT_APS)
+        statistics = self.pool.statistics(cells, self._catalog.offsets, chosen)
         return fit_smoothing(
             np.searchsorted(cells, held_out[is_reached]),
             votes[is_reached],
             squared[is_reached],
-            self._residuals(statistics.of(_some(by_extent, HELD_OUT_APS)), places),
+            self._residuals(statistics.of(chosen), places),
         )
 
     def _add_places(self, places: np.ndarray, sign: int) -> None:

@@ -156,9 +156,16 @@ class Pool:
         entries = self.entries
         self._excuse_around(ap, entries["cell"][(entries["ap"] == ap) & (entries["count"] > 0)])
 
-    def statistics(self, cells: np.ndarray, offsets: np.ndarray) -> CellStatistics:
-        """What was heard in `cells`, with each receiver's offset taken off."""
+    def statistics(
+        self, cells: np.ndarray, offsets: np.ndarray, of: np.ndarray | None = None
+    ) -> CellStatistics:
+        """What was heard in `cells`, of these APs or of all, with each receiver's offset taken off."""
         rows, which = self._entry_rows.between(cells * CELL_STRIDE, (cells + 1) * CELL_STRIDE)
+        if of is not None:
+            is_wanted = np.zeros(RECEIVER_STRIDE, bool)
+            is_wanted[of] = True
+            kept = is_wanted[self._entries["ap"][rows]]
+            rows, which = rows[kept], which[kept]
         entries = self._entries.take(rows)
         aps, column = renumbered(entries["ap"])
         slots = which * len(aps) + column
@@ -172,6 +179,12 @@ class Pool:
         squares = total(count * (entries["variance"] + level**2)) / np.maximum(readings, 1)
         tables = (readings, total(entries["answered"]), mean, np.maximum(squares - mean**2, 0))
         return CellStatistics(aps, *(table.astype(np.float32) for table in tables))
+
+    def by_extent(self, cells: np.ndarray) -> np.ndarray:
+        """The APs that `cells` know of, those heard in the most of them first."""
+        rows, _ = self._entry_rows.between(cells * CELL_STRIDE, (cells + 1) * CELL_STRIDE)
+        aps, column = renumbered(self._entries["ap"][rows])
+        return aps[np.argsort(-np.bincount(column, self._entries["count"][rows] > 0), kind="stable")]
 
     def listening(self, cells: np.ndarray, has_scans: bool) -> tuple[np.ndarray, np.ndarray]:
         """Channels, ALL_CHANNELS first, and the (cells, channels) count of the scans that covered each.

@@ -11,13 +11,12 @@ from numpy.typing import ArrayLike
 from indoor_rem.core.arrays import columns_of
 from indoor_rem.core.grid import SILENT_DBM
 from indoor_rem.mapping.catalog import Catalog
-from indoor_rem.mapping.field import Field, Prediction
+from indoor_rem.mapping.field import AUDIBLE, Field, Prediction
 from indoor_rem.mapping.interpolation import LATTICE, Interpolation
 from indoor_rem.mapping.link_pool import LinkPool
 from indoor_rem.mapping.pool import ALL_CHANNELS
 
 REACH_M = 2.0  # ground farther than this from where the robot listened, around any wall, is not surveyed
-AUDIBLE = 0.4  # an AP that a smaller share of the scans hear is silent
 NOT_HEARD = np.float32(-np.inf)
 FAR_M, STEEPNESS = 3.0, 9.0  # exp(-STEEPNESS * FAR_M²) is still a normal float32
 # Among several APs, one counts where it was tried at most this much farther off than the nearest was.
@@ -45,7 +44,8 @@ class Tile(NamedTuple):
         if not len(columns):
             return np.empty((0, *[self.interpolation.pixels] * 2), np.float32)
         tables = (self.prediction.dbm, self.prediction.heard, self.ap_gaps)
-        dbm, heard, gap = (self.interpolation.enlarge(table[:, columns]) for table in tables)
+        images = self.interpolation.enlarge(np.hstack([table[:, columns] for table in tables]))
+        dbm, heard, gap = images.reshape(len(tables), len(columns), *images.shape[1:])
         np.maximum(dbm, SILENT_DBM + 1, out=dbm)
         np.putmask(gap, heard < AUDIBLE, FAR_M)
         # All end at one rim, or a faint AP that reaches a little farther would show as a weak strip.
@@ -139,7 +139,7 @@ def _gaps(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Channels, and the metres, up to FAR_M, to the nearest of `cells` that tried each AP and channel."""
     channels, scans = model.pool.listening(cells, catalog.has_scans)
-    statistics = model.pool.statistics(cells, catalog.offsets)
+    statistics = model.pool.statistics(cells, catalog.offsets, aps)
     was_tried = scans[:, columns_of(channels, catalog.frequencies[aps], ALL_CHANNELS)] > 0
     was_heard = np.isin(aps, statistics.aps)
     was_tried[:, was_heard] |= statistics.of(aps[was_heard]).readings > 0

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,15 @@ VIEW_COLUMNS = ["floor", "network", "band_ghz"]
 
 
 def write_grids(path: Path, geometry: Grid, **arrays: Any) -> None:
-    np.savez_compressed(path, resolution=geometry.resolution, origin=geometry.origin[:2], **arrays)
+    """As np.savez_compressed does, which cannot be told to compress quickly."""
+    with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in {
+            "resolution": geometry.resolution,
+            "origin": geometry.origin[:2],
+            **arrays,
+        }.items():
+            with archive.open(f"{name}.npy", "w") as member:
+                np.save(member, array)
 
 
 def write_coverage(view: View, limits: Mapping[str, float], folder: Path) -> None:

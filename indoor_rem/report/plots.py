@@ -175,7 +175,7 @@ def _lay_out(bounds: np.ndarray) -> Figure:
 
 
 def _show(axes: Axes, grid: Grid, values: np.ndarray, **style: Any) -> AxesImage:
-    height, width = np.multiply(values.shape, grid.resolution)
+    height, width = np.multiply(grid.values.shape, grid.resolution)
     placed = Affine2D().rotate(grid.origin.yaw or 0.0).translate(grid.origin.x, grid.origin.y)
     return axes.imshow(
         values,

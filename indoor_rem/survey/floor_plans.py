@@ -59,7 +59,7 @@ def _floor_plan(path: Path) -> FloorPlan:
         )
     about: dict[str, Any] = DEFAULTS | {str(key).lower(): value for key, value in given.items()}
     for key in ("image", "resolution", "origin"):
-        if not about.get(key):
+        if about.get(key) in (None, "", "null", "~"):
             raise RemError(f"it has no {key}")
     if not isinstance(about["origin"], list) or len(about["origin"]) != 3:
         raise RemError(f"origin is {about['origin']!r}; it must be [x, y, yaw]")

@@ -123,9 +123,13 @@ class SurveyReader:
 
     def _samples(self, ids: np.ndarray) -> Survey:
         """In the order in which they were stored."""
-        query, wanted = self._database.execute, f"IN ({json.dumps(ids.tolist())[1:-1]})"
+        wanted = f"IN ({json.dumps(ids.tolist())[1:-1]})"
         with explained(self.path):
-            with self._database:
+            with (
+                self._database,
+                closing(self._database.cursor()) as cursor,
+            ):  # an open one would keep its lock
+                query = cursor.execute
                 query("BEGIN")
                 rows = query(
                     f"SELECT id, {', '.join(SAMPLE_NAMES)} FROM samples WHERE id {wanted} ORDER BY id"

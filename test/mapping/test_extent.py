@@ -7,8 +7,8 @@ from support.mapping import lattice, steady, survey_of
 
 @pytest.fixture
 def report(cli, tmp_path):
-    def page(places):
-        table = pd.DataFrame(places, columns=["x", "y"]).assign(bssid="a", rssi_dbm=-50)
+    def page(places, unit=""):
+        table = pd.DataFrame(places, columns=[f"x{unit}", "y"]).assign(bssid="a", rssi_dbm=-50)
         table.to_csv(tmp_path / "survey.csv", index=False)
         result = cli("map", tmp_path / "survey.csv", "-o", tmp_path / "out")
         assert result.exit_code == 0, result.output
@@ -29,6 +29,6 @@ def test_far_poses_are_left_out_and_counted(report):
     assert "are left out: 2" in terminal
 
 
-def test_positions_in_pixels_are_questioned(report):
-    for text in report(lattice(375, 225, 75)):
+def test_positions_far_apart_are_questioned_even_if_they_are_said_to_be_metres(report):
+    for text in report(lattice(375, 225, 75), " (m)"):
         assert "about 75 m apart, so the positions may not be in metres" in text

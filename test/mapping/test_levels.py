@@ -5,7 +5,6 @@ import pytest
 from sklearn.ensemble import ExtraTreesRegressor
 
 from indoor_rem.core import Reading, RemError, Survey
-from indoor_rem.core.limits import MAX_APS
 from indoor_rem.evaluation.metrics import map_error, readings_of
 from indoor_rem.mapping.radio_map import RadioMap
 from indoor_rem.sim.sites import office, open_room
@@ -150,9 +149,7 @@ def test_impossible_samples_are_left_out_with_a_warning(caplog):
 
 def test_mistakes_are_named_and_leave_the_map_as_it_was():
     radio_map = RadioMap(survey_of([(0, 0)], steady(-60)))
-    crowd = survey_of([(0, 0)], lambda x, y: [Reading(str(n), -70) for n in range(MAX_APS)])
     for mistake, cause in [
-        (lambda: radio_map.add(crowd), "more than 10000 APs"),
         (lambda: radio_map.predict([(np.nan, 0)]), "rows of x and y"),
         (lambda: radio_map.ap_layer("b"), "no AP called 'b'"),
         (lambda: radio_map.coverage(band="7"), "the band is '7'"),

@@ -15,16 +15,39 @@ FLAGS = (
 )
 
 
-def find_chromium():
-    found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+def find_browser(*names):
+    found = next(filter(None, map(shutil.which, names)), None)
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(
-            "no chromium on PATH, so the page is not tested"
+            f"no {names[0]} on PATH, so the page is not tested in it"
         )
     return found
 
 
-class Browser:
+class Page:
+    """What any browser can do that has `run`."""
+
+    def settle(self):
+        self.run("""(async () => {
+            await new Promise((done) => setTimeout(done, 30));
+            for (let tries = 0; tries < 6000 && document.querySelector("[aria-busy=true]"); tries++)
+                await new Promise((done) => setTimeout(done, 10));
+        })()""")
+
+    def text(self, selector):
+        return self.run(f"document.querySelector({json.dumps(selector)}).innerText")
+
+    def choose(self, select_id, label):
+        """Pick the first option whose text begins with `label`."""
+        self.run(f"""{{
+            const select = document.getElementById({json.dumps(select_id)});
+            select.value = [...select.options].find((o) => o.text.startsWith({json.dumps(label)})).value;
+            select.dispatchEvent(new Event("change", {{bubbles: true}}));
+        }}""")
+        self.settle()
+
+
+class Browser(Page):
     def __init__(self, profile):
         flags = [
             *FLAGS.split(),
@@ -37,7 +60,7 @@ class Browser:
             "-c",
             'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1',
             "sh",
-            find_chromium(),
+            find_browser("chromium", "chromium-browser", "google-chrome"),
             *flags,
         ]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
@@ -82,30 +105,37 @@ class Browser:
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
 
-    def open(self, path):
+    def open(self, path, afresh=True):
+        if afresh:  # or it may be a reload, which keeps the switches
+            self.call("Page.navigate", url="about:blank")
+            self.run("document.readyState")
         self.events.clear()
         self.call("Page.navigate", url=path.as_uri())
-        while not self.seen("Page.loadEventFired"):
+        while not (
+            self.seen("Page.loadEventFired")
+            and self.run("document.readyState") == "complete"
+            and self.run("location.protocol") == "file:"
+        ):
             self._receive()
         self.settle()
 
-    def settle(self):
-        self.run("""(async () => {
-            for (let tries = 0; tries < 6000 && document.querySelector("[aria-busy=true]"); tries++)
-                await new Promise((done) => setTimeout(done, 10));
-        })()""")
-
-    def text(self, selector):
-        return self.run(f"document.querySelector({json.dumps(selector)}).innerText")
-
-    def choose(self, select_id, label):
-        """Pick the first option whose text begins with `label`."""
-        self.run(f"""{{
-            const select = document.getElementById({json.dumps(select_id)});
-            select.value = [...select.options].find((o) => o.text.startsWith({json.dumps(label)})).value;
-            select.dispatchEvent(new Event("change", {{bubbles: true}}));
-        }}""")
+    def back(self):
+        entries = self.call("Page.getNavigationHistory")
+        self.events.clear()
+        self.call(
+            "Page.navigateToHistoryEntry", entryId=entries["entries"][entries["currentIndex"] - 1]["id"]
+        )
+        while not self.seen("Page.frameNavigated"):
+            self._receive()
+        while self.run("document.readyState") != "complete":
+            pass
         self.settle()
+
+    def move_mouse(self, x, y):
+        self.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
+
+    def print(self):
+        return self.call("Page.printToPDF", paperWidth=8.27, paperHeight=11.69)["data"]
 
     def close(self):
         self.process.stdin.close()  # Chromium quits when its pipe closes

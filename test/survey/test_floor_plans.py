@@ -6,7 +6,7 @@ import yaml
 from PIL import Image
 
 from indoor_rem.core import FloorPlan, Pose, RemError
-from indoor_rem.survey import floor_plans
+from indoor_rem.survey import images
 from indoor_rem.survey.floor_plans import read_floor_plan, write_map_server
 from indoor_rem.survey.load import load
 from support.files import PLAN
@@ -63,8 +63,8 @@ def test_a_written_plan_comes_back(tmp_path):
 @pytest.mark.parametrize(
     ("about", "words"),
     [
-        ({"image": "gone.pgm"}, "cannot read its image"),
-        ({"image": "map.yaml"}, "cannot read its image"),
+        ({"image": "gone.pgm"}, "cannot read the image"),
+        ({"image": "map.yaml"}, "cannot read the image"),
         ({"resolution": None}, "no resolution"),
         ({"resolution": "0,05"}, "must be a number"),
         ({"origin": [1, 2]}, r"\[x, y, yaw\]"),
@@ -79,7 +79,7 @@ def test_a_wrong_plan_is_explained(plan_file, about, words):
 
 
 def test_a_huge_image_is_refused(plan_file, monkeypatch):
-    monkeypatch.setattr(floor_plans, "MAX_PIXELS", 5)
+    monkeypatch.setattr(images, "MAX_PIXELS", 5)
     with pytest.raises(RemError, match="limit"):
         read_floor_plan(plan_file())
 

@@ -9,7 +9,7 @@ from hypothesis import given
 
 from indoor_rem.core import FloorPlan, Pose, Reading, RemError, Sample, Scan, Survey
 from indoor_rem.poses.reanchor import align
-from indoor_rem.survey import file_format, survey_file
+from indoor_rem.survey import file_format, survey_file, survey_reader
 from indoor_rem.survey.file_format import MIGRATIONS, is_survey_file
 from indoor_rem.survey.survey_file import SurveyWriter, read_survey_file
 from indoor_rem.survey.survey_reader import SurveyReader
@@ -127,7 +127,7 @@ def newer_release(path, monkeypatch):
     """Gives a function that makes this a release whose format is one step past the file's."""
 
     def add_step(script):
-        for module in (file_format, survey_file):
+        for module in (file_format, survey_file, survey_reader):
             monkeypatch.setattr(module, "MIGRATIONS", [*MIGRATIONS, script])
 
     return add_step

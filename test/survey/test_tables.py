@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from indoor_rem.core import AccessPoint, RemError, limits
-from indoor_rem.survey import sheet
+from indoor_rem.survey import cells, text_files
 from indoor_rem.survey.load import load, load_scans
 from indoor_rem.survey.tables import read_access_points, read_points, write_csv
 from support.files import assert_same
@@ -76,9 +76,9 @@ def test_other_names_and_units_are_mapped(table, cli, tmp_path):
     [
         ("x,y,ap1\n0,0,70\n1,0,55", "line 2: ap1 is '70'; levels are negative dBm, never percent"),
         ("x,y,bssid,rssi\n0,0,a,70%\n1,0,a,55%", "rssi_dbm is '70%'"),
-        ("x,y,ap1,notes\n0,0,-50,\n1,0,-60,door", "line 3: notes is 'door'.*--column 'ignore=notes'"),
-        ("x,y,ap1,noise\n0,0,-50,-92\n1,0,-60,-95", "column noise does not look like"),
-        ("x,y,ap1,tilt\n0,0,-50,-0.1\n1,0,-60,-0.2", "column tilt does not look like"),
+        ("x,y,ap1,notes\n0,0,-50,\n1,0,-60,door", "notes holds text, such as 'door'.*--column ignore=notes"),
+        ("x,y,ap1,noise\n0,0,-50,-92\n1,0,-60,-95", "noise does not look like"),
+        ("x,y,ap1,tilt\n0,0,-50,-0.1\n1,0,-60,-0.2", "tilt is no level in dBm"),
         ("x,y,ap1,ap2\n0,0,-50,0\n1,0,0,-60", "levels of 0"),
         ("x,y,ap1\n0,0,-50\n1,0,-999", "go down to -120"),
         ("x,y,ap1\n1,1,-50\n1,1,-60", "the pose never moves"),
@@ -90,7 +90,7 @@ def test_other_names_and_units_are_mapped(table, cli, tmp_path):
         ("t,x,y,ap1\n46000.5,0,0,-50\n46000.50001,1,0,-60", "count days"),
         ("x;y;ap1\n1.234;0;-50\n1,5;0;-60", "may be thousands"),
         ('x,y,ap1\n"1,234",0,-50\n7,0,-60', "may be thousands"),
-        ("x,y,address,rssi\n0,0,a,-50", "--column bssid=NAME"),
+        ("x,y,address,rssi\n0,0,a,-50", "--column bssid=address"),
         ("x (px),y (px),ap1\n0,0,-50", "x is in px"),
         (f"x,y,{A},{A.upper()}\n0,0,-50,-60", "2 columns stand for"),
         ("x,y,ap1\n0,5,0,-50\n1,5,0,-60", "column 4, which has no name"),
@@ -98,7 +98,8 @@ def test_other_names_and_units_are_mapped(table, cli, tmp_path):
         ("x,y,bssid,rssi_dbm\n0,0,,-50", "bssid is missing"),
         ("x,y,seq,bssid,rssi_dbm\n0,0,1,a,-50\n0,0,1,a,-60", "another reading of it"),
         ('x,y,bssid,rssi_dbm\n0,0,"a,-50\n', "never closed"),
-        ("east,north,ap1\n0,0,-50", "--column x=NAME"),
+        ("east,north,ap1\n0,0,-50", "--column x=east --column y=north"),
+        ("u,v,ap1\n-50,-60,-50", "--column x=NAME"),
         ("x,y\n0,0", "no levels"),
         ("x,y,ap1\n", "no rows"),
         ("0,0,-50\n1,0,-60", "no header"),
@@ -116,9 +117,9 @@ def test_other_encodings_are_named(table):
 
 
 @pytest.mark.parametrize(
-    ("module", "limit"), [(sheet, "MAX_TABLE_BYTES"), (sheet, "MAX_TABLE_CELLS"), (limits, "MAX_APS")]
+    ("module", "limit", "text"),
+    [(text_files, "MAX_TABLE_BYTES", LONG), (cells, "MAX_TABLE_CELLS", LONG), (limits, "MAX_APS", WIDE)],
 )
-@pytest.mark.parametrize("text", [WIDE, LONG])
 def test_limits_are_kept(table, monkeypatch, module, limit, text):
     monkeypatch.setattr(module, limit, 1)
     with pytest.raises(RemError, match="the limit"):

@@ -36,31 +36,53 @@ def encode(message: Any) -> bytes:
     return bytes(typestore().serialize_cdr(message, message.__msgtype__))
 
 
-def pack(type_name: str, /, **fields: Any) -> bytes:
-    """A `Make` that gives a DiagnosticArray as its bytes, several times quicker than `encode`.
-
-    All its parts are aligned to four bytes, so each can be packed by itself.
-    """
+def pack(type_name: str, /, **fields: Any) -> Any:
+    """A `Make` that gives a DiagnosticArray as its bytes, several times quicker than `encode`."""
     return PACKERS[type_name](**fields)
 
 
-@lru_cache(10_000)
-def _packed_text(text: str) -> bytes:
+def _padded(part: bytes) -> bytes:
+    """Every length is aligned to four bytes."""
+    return part + bytes(-len(part) % 4)
+
+
+def _text(text: str) -> bytes:
     raw = text.encode()
-    return _count(len(raw) + 1) + raw + bytes(4 - len(raw) % 4)
+    return _count(len(raw) + 1) + raw + b"\0"
+
+
+@lru_cache(10_000)
+def _pair(key: str, value: str) -> tuple[bytes, bytes]:
+    """As it is, and padded."""
+    packed = _padded(_text(key)) + _text(value)
+    return packed, _padded(packed)
+
+
+@lru_cache(10_000)
+def _names(*texts: str) -> bytes:
+    return b"".join(_padded(_text(text)) for text in texts)
+
+
+def _status(level: int, name: str, message: str, hardware_id: str, values: list) -> tuple[int, bytes]:
+    pairs = [padded for _, padded in values[:-1]] + [last for last, _ in values[-1:]]
+    return level, b"".join([_names(name, message, hardware_id), _count(len(values)), *pairs])
+
+
+def _array(header: bytes, status: list[tuple[int, bytes]]) -> bytes:
+    packed = bytearray(LITTLE_ENDIAN + header + _count(len(status)))
+    for level, rest in status:
+        packed.append(level)
+        packed += bytes(-len(packed) % 4) + rest
+    return bytes(packed)
 
 
 _count = struct.Struct("<I").pack
-PACKERS: dict[str, Callable[..., bytes]] = {
+PACKERS: dict[str, Callable[..., Any]] = {
     "builtin_interfaces/Time": lambda sec, nanosec: struct.pack("<iI", sec, nanosec),
-    "std_msgs/Header": lambda stamp, frame_id: stamp + _packed_text(frame_id),
-    "diagnostic_msgs/KeyValue": lambda key, value: _packed_text(key) + _packed_text(value),
-    "diagnostic_msgs/DiagnosticStatus": lambda level, name, message, hardware_id, values: b"".join(
-        [_count(level), *map(_packed_text, (name, message, hardware_id)), _count(len(values)), *values]
-    ),
-    "diagnostic_msgs/DiagnosticArray": lambda header, status: b"".join(
-        [LITTLE_ENDIAN, header, _count(len(status)), *status]
-    ),
+    "std_msgs/Header": lambda stamp, frame_id: stamp + _names(frame_id),
+    "diagnostic_msgs/KeyValue": _pair,
+    "diagnostic_msgs/DiagnosticStatus": _status,
+    "diagnostic_msgs/DiagnosticArray": _array,
 }
 
 
