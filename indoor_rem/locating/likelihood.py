@@ -21,6 +21,7 @@ USUAL_MISFIT = 0.6  # the mean squared residual, in stds, at the place that a sc
 USUAL_READINGS = 5  # that prior's weight, in readings
 MAX_SQUARE = 16.0  # one glitch must not condemn a scan
 LOUD_DBM = -75.0  # an unknown AP this loud would have been in the survey, had it been there
+MANY_READINGS, SCREENING_READINGS, LIKELY_SHARE = 72, 24, 0.1
 DEAF = 0.01  # the chance of hearing no known AP where there are some: the radio may be broken
 DEAD = 0.1  # a place is in a dead zone if that chance is above this
 
@@ -104,8 +105,7 @@ def fit_silence(table: MapTable, evidence: Evidence, weights: np.ndarray) -> np.
     if not (evidence.silent.any() and own.any()):
         return np.zeros(len(table.lattice))
     shares = table.redundancy.overall_shares(len(table.rows))
-    votes = weights * evidence.silent * shares / shares[evidence.rows].mean()
-    missed = -votes.astype(np.float32) @ table.log_silent
+    missed = -table.silence(weights * evidence.silent) / shares[evidence.rows].mean()
     # A deafer receiver misses many APs at once, so each further one says less.
     heard = own.sum() + 2 * own.max()
     return -heard * np.log1p(missed.astype(float) / heard)
@@ -127,6 +127,8 @@ def fit_levels(
 
     `weights` has the weight of each AP in the table. The receiver's offset is fitted anew at each place.
     """
+    if places is None and len(evidence.rows) > MANY_READINGS:
+        return _fit_likeliest(table, evidence, weights, offset)
     own = (weights[evidence.rows] * evidence.emphasis).astype(np.float32)
     # These arrays are (readings, places), and most of a scan's cost: hence the arithmetic in place.
     residual, sharpness, density = table.levels(evidence.rows, places)
@@ -147,6 +149,20 @@ def fit_levels(
     density += stray[:, None]
     total = own @ np.log(density, out=density) - cost
     return Fit(total.astype(float), any_shift)
+
+
+def _fit_likeliest(table: MapTable, evidence: Evidence, weights: np.ndarray, offset: OffsetBelief) -> Fit:
+    """A part of a long scan rules out most places, and the whole is tried only at the others."""
+    part = np.argsort(evidence.dbm)[np.linspace(0, len(evidence.rows) - 1, SCREENING_READINGS).astype(int)]
+    own = weights[evidence.rows] * evidence.emphasis
+    emphasis = evidence.emphasis[part] * own.sum() / max(own[part].sum(), 1e-9)
+    few = evidence._replace(rows=evidence.rows[part], dbm=evidence.dbm[part], emphasis=emphasis)
+    rough, shift = fit_levels(table, few, weights, offset)
+    likely = np.flatnonzero(rough >= np.quantile(rough, 1 - LIKELY_SHARE))
+    exact, shift[likely] = fit_levels(table, evidence, weights, offset, likely)
+    rough += np.median(exact - rough[likely])
+    rough[likely] = exact
+    return Fit(rough, shift)
 
 
 def residuals_at(table: MapTable, evidence: Evidence, place: int) -> tuple[np.ndarray, np.ndarray]:

@@ -7,6 +7,7 @@ import numpy as np
 from indoor_rem.core import AccessPoint, FloorPlan, RemError, Survey
 from indoor_rem.core.arrays import with_room
 from indoor_rem.core.grid import SILENT_DBM
+from indoor_rem.core.pieces import Pieces
 from indoor_rem.locating.lattice import USUAL_PLACES, Lattice
 from indoor_rem.locating.redundancy import Redundancy
 from indoor_rem.mapping.radio_map import RadioMap
@@ -17,7 +18,7 @@ MAX_HEARD = 0.9  # any AP may be missed, or switched off
 # Missing an AP counts in full where it is this loud, and e times as much for each MISSED_LOUD_DB above.
 MISSED_DBM, MISSED_LOUD_DB = -80.0, 30.0
 NEVER_HEARD = np.array([[SILENT_DBM], [0.1], [0.0], [0.0]])
-PLACES_A_CALL = 2_000  # bounds the memory of a prediction
+ENTRIES_A_CALL = 1_500_000  # bounds the memory of a prediction
 
 ROOM_TO_GROW = 1.5  # the lattice is laid anew once it has grown by this much
 REFRESH_PLACES, REFRESH_PLACES_A_SAMPLE = 100, 10  # predicted again by one `learn`, beside any new ones
@@ -39,7 +40,10 @@ class MapTable:
         most_places: int = MAX_PLACES,
     ) -> None:
         self._max_places = most_places
-        self._map = RadioMap(survey, floor_plans=floor_plans, ap_positions=ap_positions, seed=seed)
+        self._all_silent: np.ndarray | None = None
+        self._map = RadioMap.of_pieces(
+            Pieces.of(survey), floor_plans=floor_plans, ap_positions=ap_positions, seed=seed
+        )
         self.rows: dict[str, int] = {}
         self._list_aps()
         if not self.rows:
@@ -68,9 +72,21 @@ class MapTable:
         """[AP, place]: the log of the chance that a scan of its channel misses it, weighted by its level."""
         return self._table[: len(self.rows), 3, : len(self.lattice)]
 
+    def silence(self, weights: np.ndarray) -> np.ndarray:
+        """The sum of `log_silent` over the APs, by these weights and by each one's share of the evidence."""
+        shares, usual = self.redundancy.overall_shares(len(self.rows)), np.float32(np.median(weights))
+        others = np.flatnonzero(weights.astype(np.float32) != usual)
+        if 4 * len(others) > len(weights):
+            return (weights * shares).astype(np.float32) @ self.log_silent
+        # Most APs of a large site are silent alike in any scan, so their sum is kept.
+        if self._all_silent is None:
+            self._all_silent = shares @ self.log_silent
+        changes = ((weights[others] - usual) * shares[others]).astype(np.float32)
+        return np.minimum(usual * self._all_silent + changes @ self.log_silent[others], 0)
+
     def learn(self, survey: Survey) -> None:
         """Costs in proportion to the new samples: the places next to them first, then the stalest."""
-        redrawn = self._map.redrawn.copy()
+        redrawn, self._all_silent = self._map.redrawn.copy(), None
         self._map.add(survey)
         if not len(survey):
             if survey.slam_maps:
@@ -135,7 +151,7 @@ class MapTable:
         floors = self.lattice.floors[places]
         for floor in np.unique(floors).tolist():
             here = places[floors == floor]
-            for part in np.array_split(here, len(here) // PLACES_A_CALL + 1):
+            for part in np.array_split(here, len(here) * len(bssids) // ENTRIES_A_CALL + 1):
                 dbm, std, heard = self._map.predict(self.lattice.xy[part], floor, bssids)
                 heard = heard * MAX_HEARD
                 silent = np.log1p(-heard) * np.exp((dbm - MISSED_DBM) / MISSED_LOUD_DB)
