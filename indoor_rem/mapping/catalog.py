@@ -114,6 +114,13 @@ class Catalog:
         own = self._devices[[ap, *self._twins.get(ap, ())]]
         return is_same_offer | (self._devices[others, None] != own).all(axis=1)
 
+    def boxes(self) -> np.ndarray:
+        """For each AP, a number that those of one device share."""
+        boxes = self._devices.copy()
+        for ap, twins in self._twins.items():
+            boxes[np.isin(boxes, boxes[twins])] = boxes[ap]
+        return boxes
+
     def _describe(self, numbers: np.ndarray, readings: np.ndarray) -> set[str]:
         """Keep each AP's latest SSID and channel. Returns the BSSIDs of those that changed."""
         changed = set()

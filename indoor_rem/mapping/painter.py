@@ -84,14 +84,15 @@ class Painter:
         layout = self._cache.layout
         return layout.grid(self._sheet((ap, frequency), layout, tiles, paint, np.float32(np.nan)).copy())
 
-    def coverage(self, network: str | None, band: str) -> Coverage:
+    def coverage(self, network: str | None, band: str, without: frozenset[str]) -> Coverage:
         catalog, tiles = self._catalog, self._cache.tiles()
         bssids = catalog.bssids_of(network, band)
         numbers = catalog.numbers(bssids)
         index = np.full(len(catalog.bssids) + 1, NONE, np.int32)
         index[numbers] = np.arange(len(numbers))
+        index[catalog.numbers(list(without))] = NONE
         frequencies = np.unique(catalog.frequencies[numbers]) if bssids else np.array([ALL_CHANNELS])
-        key, layout = (network, band, frequencies.tobytes(), catalog.revision), self._cache.layout
+        key, layout = (network, band, without, frequencies.tobytes(), catalog.revision), self._cache.layout
         layers = [layer for layer in LAYERS if not layer.needs or self._has(layer, bssids, frequencies)]
 
         def draw(name: str) -> Grid:

@@ -212,6 +212,17 @@ class RadioMap:
         return dict(sorted(self._catalog.aps.items()))
 
     @property
+    def devices(self) -> dict[str, int]:
+        """For each BSSID, a number that those of one device share."""
+        self._update_twins()
+        return dict(zip(self._catalog.bssids, self._catalog.boxes().tolist(), strict=True))
+
+    @property
+    def radios(self) -> dict[str, int]:
+        """The same for each of a device's radios, whose BSSIDs share a channel."""
+        return dict(zip(self._catalog.bssids, self._catalog.radios.tolist(), strict=True))
+
+    @property
     def receiver_offsets(self) -> dict[str, float]:
         """The dB by which each receiver reads louder than the map."""
         return dict(zip(self._catalog.receivers, self._catalog.offsets.tolist(), strict=True))
@@ -242,11 +253,17 @@ class RadioMap:
         """In dBm: NaN is not surveyed, and SILENT_DBM is where it was listened for and not heard."""
         return self._painter(floor).ap_layer(self._catalog.numbers([bssid])[0])
 
-    def coverage(self, floor: int = 0, network: str | None = None, band: str = "") -> Coverage:
-        """The layers of `network`; by default, of `default_network`."""
+    def coverage(
+        self,
+        floor: int = 0,
+        network: str | None = None,
+        band: str = "",
+        without: frozenset[str] = frozenset(),
+    ) -> Coverage:
+        """The layers of `network`, by default `default_network`, as if the APs in `without` were off."""
         chosen = self.default_network if network is None else network
         self._update_twins()
-        coverage = self._painter(floor).coverage(chosen, _checked_band(band))
+        coverage = self._painter(floor).coverage(chosen, _checked_band(band), without)
         return self._unrenewed[floor].blanked(coverage, self.absent)
 
     def overview(self, floor: int = 0) -> Overview:

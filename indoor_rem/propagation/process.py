@@ -1,0 +1,192 @@
+"""A Gaussian process over rays: the level is a sum of terms, each with a variance fitted to the site."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, sparse
+
+from indoor_rem.mapping.distances import squared_distances
+from indoor_rem.propagation.floor import Features, Floor
+from indoor_rem.propagation.sources import Source
+
+# Before any data: dBm at 10 m, and dB for a tenfold distance, half a metre of wall, and so on.
+USUAL = np.array([-60.0, -25.0, -3.0, -6.0, -2.0, 0.0, 0.0, 0.0])
+PLAIN_VARIANCE, FOREIGN_VARIANCE = 100.0, 16.0
+BAND_DB = {"5": -5.0, "6": -6.0}
+BAND_LIKENESS = 0.7  # the correlation between what a building does to two bands
+LOSS_M = {"crossed": (1.0, 3.0), "walls": (2.0,)}  # the lengths over which a square's loss is shared
+END_M, PAIR_M, SHADOW_M = 5.0, 8.0, 6.0
+POINTS_AT_A_TIME = 1000
+FIT_ROUNDS, PRIOR_DEGREES = 5, 1.0
+# In dB², where the fit starts and what it is drawn toward.
+USUAL_VARIANCES = {
+    "bends": 3.0,
+    ("crossed", 1.0): 30.0,
+    ("crossed", 3.0): 30.0,
+    ("walls", 2.0): 50.0,
+    "source": 4.0,
+    "ends": 2.0,
+    "pair": 4.0,
+    "reverse": 2.0,
+    "power": 6.0,
+    "slope": 5.0,
+    "shadow": 6.0,
+    "noise": 4.0,
+}
+
+
+class Rays(NamedTuple):
+    """Those of one source, each pooled over a few square metres."""
+
+    source: Source
+    ends: np.ndarray
+    dbm: np.ndarray
+    features: Features
+
+
+class Process:
+    def __init__(self, rays: Sequence[Rays], floors: Mapping[int, Floor], variances: dict | None) -> None:
+        """`variances` are fitted if none are given."""
+        self._floors = floors
+        self._sources = [each.source for each in rays]
+        self._source_of = np.repeat(np.arange(len(rays)), [len(each.dbm) for each in rays])
+        self._floor_of = np.array([source.floor for source in self._sources])[self._source_of]
+        self._starts = np.array([source.place for source in self._sources])[self._source_of]
+        self._foreign = np.array([source.is_foreign for source in self._sources], float)[self._source_of]
+        self._ends = np.vstack([each.ends for each in rays])
+        self._plain = np.vstack([each.features.plain for each in rays])
+        self._bends = np.vstack([each.features.bends for each in rays])
+        self._squares = {
+            (floor, name): sparse.vstack(
+                [getattr(r.features, name) for r in rays if r.source.floor == floor], "csr"
+            )
+            for floor in set(self._floor_of.tolist())
+            for name in LOSS_M
+        }
+        surprise = np.concatenate([each.dbm - usual_dbm(each.source, each.features) for each in rays])
+        terms, fixed = dict(self._covariances()), self._plain_covariance()
+        self.variances = variances or _fit_variances(terms, fixed, surprise)
+        inverse = _inverse(terms, fixed, self.variances)
+        self._weights = inverse @ surprise
+        self._losses: dict[tuple[int, str, str], np.ndarray] = {}
+
+        # What the other devices alone would have predicted, in closed form.
+        self.devices = np.array([source.device for source in self._sources])[self._source_of]
+        self.held_out_errors = np.empty(len(surprise))
+        for device in np.unique(self.devices):
+            own = self.devices == device
+            self.held_out_errors[own] = linalg.solve(inverse[np.ix_(own, own)], self._weights[own])
+
+    def _alike(self, source: Source) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each ray: the correlation of its band, and whether it is of that device, and of that radio."""
+        band = np.array([other.band == source.band for other in self._sources])
+        device = np.array([other.device == source.device for other in self._sources])
+        tables = np.where(band, 1, BAND_LIKENESS), device, device & band
+        return tuple(table.astype(np.float32)[self._source_of] for table in tables)
+
+    def _plain_covariance(self) -> np.ndarray:
+        band = np.array([self._alike(source)[0] for source in self._sources])[self._source_of]
+        plain, foreign = self._plain @ self._plain.T, np.outer(self._foreign, self._foreign)
+        return PLAIN_VARIANCE * band * plain + FOREIGN_VARIANCE * foreign
+
+    def _covariances(self) -> Iterator[tuple[object, np.ndarray]]:
+        alike = np.array([self._alike(source) for source in self._sources])
+        band, device, radio = (alike[self._source_of, table] for table in range(3))
+        same_floor = self._floor_of[:, None] == self._floor_of
+        starts, ends, across = (
+            np.where(same_floor, np.sqrt(squared_distances(one, other)), np.float32(np.inf))
+            for one, other in ((self._starts,) * 2, (self._ends,) * 2, (self._starts, self._ends))
+        )
+        yield "bends", band * np.float32(self._bends @ self._bends.T)
+        for name, lengths in LOSS_M.items():
+            for metres in lengths:
+                yield (name, metres), band * self._loss_covariance(name, metres)
+        yield "source", np.exp(starts / -END_M)
+        yield "ends", band * np.exp(ends / -END_M)
+        pair = np.exp((starts + ends) / -PAIR_M)
+        yield "pair", band * pair
+        # A ray loses as much in one direction as in the other.
+        yield "reverse", band * (pair + np.exp((across + across.T) / -PAIR_M))
+        yield "power", (device + radio) / 2
+        yield "slope", radio * np.float32(np.outer(self._plain[:, 1], self._plain[:, 1]))
+        yield "shadow", (device + radio) / 2 * np.exp(ends / -SHADOW_M)
+        yield "noise", np.eye(len(band), dtype=np.float32)
+
+    def _loss_covariance(self, name: str, metres: float) -> np.ndarray:
+        covariance = np.zeros((len(self._ends),) * 2, np.float32)
+        for floor in set(self._floor_of.tolist()):
+            squares, building = self._squares[floor, name].astype(np.float32), self._floors[floor].building
+            used = np.unique(squares.indices[squares.data != 0])
+            places = np.column_stack(np.unravel_index(used, building.shape)) * building.square_m
+            between = np.exp(np.maximum(squared_distances(places, places) / (-2 * metres**2), -20))
+            rows, squares = self._floor_of == floor, squares[:, used]
+            covariance[np.ix_(rows, rows)] = squares @ (squares @ between).T
+        return covariance
+
+    def _nearness(self, floor: int, points: np.ndarray) -> np.ndarray:
+        """(3, points, rays): the correlation with each ray's end, by END_M and by PAIR_M, and its start."""
+        elsewhere = np.where(self._floor_of == floor, 0, np.inf).astype(np.float32)
+        ends, starts = (np.sqrt(squared_distances(points, p)) + elsewhere for p in (self._ends, self._starts))
+        return np.exp([ends / -END_M, ends / -PAIR_M, starts / -PAIR_M])
+
+    def smooth_part(self, sources: Sequence[Source], points: np.ndarray) -> np.ndarray:
+        """(sources, points) in dB: the terms that depend only on where a ray begins and ends, on one floor."""
+        floor, variance = sources[0].floor, self.variances
+        band, device, radio = np.moveaxis([self._alike(source) for source in sources], 1, 0)
+        weights = (band * self._weights).astype(np.float32)
+        _, to_ends, to_starts = self._nearness(floor, np.array([source.place for source in sources]))
+        own = variance["source"] * to_starts ** (PAIR_M / END_M) + variance["power"] * (device + radio) / 2
+        shares = [
+            variance["ends"] * weights,
+            (variance["pair"] + variance["reverse"]) * weights * to_starts,
+            variance["reverse"] * weights * to_ends,
+        ]
+        parts = [
+            sum(share @ near.T for share, near in zip(shares, self._nearness(floor, some), strict=True))
+            for some in np.array_split(points, 1 + len(points) // POINTS_AT_A_TIME)
+        ]
+        return np.hstack(parts) + (own @ self._weights)[:, None]
+
+    def path_part(self, source: Source, features: Features) -> np.ndarray:
+        """In dBm: the terms that depend on what each ray crosses."""
+        weights = self._alike(source)[0] * self._weights
+        dbm = usual_dbm(source, features) + features.plain @ (PLAIN_VARIANCE * weights @ self._plain)
+        dbm += features.bends @ (self.variances["bends"] * weights @ self._bends)
+        dbm += source.is_foreign * FOREIGN_VARIANCE * self._foreign @ self._weights
+        for name, lengths in LOSS_M.items():
+            if (source.floor, name) not in self._squares:
+                continue
+            if (key := (source.floor, name, source.band)) not in self._losses:
+                felt = weights[self._floor_of == source.floor] @ self._squares[source.floor, name]
+                smoothed = self._floors[source.floor].building.smoothed
+                losses = sum(self.variances[name, metres] * smoothed(felt, metres) for metres in lengths)
+                self._losses[key] = np.asarray(losses, np.float32)
+            dbm += getattr(features, name) @ self._losses[key]
+        return dbm
+
+
+def usual_dbm(source: Source, features: Features) -> np.ndarray:
+    return features.plain @ USUAL + BAND_DB.get(source.band, 0.0)
+
+
+def _inverse(terms: dict, fixed: np.ndarray, variances: dict) -> np.ndarray:
+    total = fixed + sum(np.float32(variances[name]) * term for name, term in terms.items())
+    total[np.diag_indices_from(total)] += (
+        0.1  # no level is known more finely, and float32 must not tip it over
+    )
+    lower = linalg.lapack.dpotri(linalg.cholesky(total, lower=True, check_finite=False), lower=True)[0]
+    return lower + np.tril(lower, -1).T
+
+
+def _fit_variances(terms: dict, fixed: np.ndarray, surprise: np.ndarray) -> dict:
+    """MacKay's fixed point for the marginal likelihood: a term's squared size over its degrees of freedom."""
+    variances = dict(USUAL_VARIANCES)
+    for _ in range(FIT_ROUNDS):
+        inverse = _inverse(terms, fixed, variances)
+        weights, inverse = np.float32(inverse @ surprise), inverse.astype(np.float32)
+        for name, term in terms.items():
+            size = variances[name] ** 2 * max(float(weights @ term @ weights), 0)
+            degrees = variances[name] * max(float(np.vdot(inverse, term)), 0)
+            variances[name] = (size + PRIOR_DEGREES * USUAL_VARIANCES[name]) / (degrees + PRIOR_DEGREES)
+    return variances
