@@ -27,10 +27,12 @@ class View:
     stem: str  # of its files' names
     subject: Subject
     coverage: Coverage
+    area: FloorArea
     findings: Findings
     incidents: list[Incident]  # of the robots' links to its APs
     compliance: Compliance
     is_main: bool  # of its floor and network: the one with every band that was asked for
+    is_predicted: bool = False  # with planned APs
 
     @property
     def layers(self) -> list[Layer]:
@@ -106,6 +108,7 @@ def make_views(
                     f"floor{floor}_{labels[choice]}",
                     subject,
                     coverage,
+                    area,
                     findings,
                     own,
                     compliance,

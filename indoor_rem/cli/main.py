@@ -9,7 +9,19 @@ import click
 from indoor_rem.core import RemError
 from indoor_rem.core.text import printable
 
-COMMANDS = ["demo", "map", "compare", "predict", "locate", "evaluate", "info", "convert", "replay", "doctor"]
+COMMANDS = [
+    "demo",
+    "map",
+    "advise",
+    "compare",
+    "predict",
+    "locate",
+    "evaluate",
+    "info",
+    "convert",
+    "replay",
+    "doctor",
+]
 
 
 class Commands(click.Group):

@@ -18,6 +18,14 @@ seed_option = click.option(
     help="The same input and seed give the same output.",
 )
 
+planned_option = click.option(
+    "--planned",
+    "planned_file",
+    type=EXISTING,
+    metavar="planned.csv",
+    help="Predict the site with these APs added, moved or removed.",
+)
+
 
 def refuse_to_overwrite(output: Path, inputs: Iterable[Path]) -> None:
     for path in inputs:

@@ -81,6 +81,13 @@ class AccessPoint(NamedTuple):
     width_mhz: int = 0
 
 
+class Plan(NamedTuple):
+    """The rows of planned.csv, by id."""
+
+    rows: Mapping[str, AccessPoint]
+    has_floors: bool = True  # or else their floors are to be told from the survey
+
+
 def unheard_of(listed: Mapping[str, AccessPoint], heard: Collection[str]) -> list[AccessPoint]:
     """The rows of aps.csv that match none of these BSSIDs."""
     return [ap for key, ap in listed.items() if key not in heard and not find_listed({key: ap}, heard)]

@@ -9,20 +9,20 @@ from itertools import groupby
 import numpy as np
 from scipy.special import ndtr
 
-from indoor_rem.core import RemError
+from indoor_rem.core import AccessPoint, RemError
 from indoor_rem.core.grid import SILENT_DBM, cell_keys
 from indoor_rem.mapping.estimate import UNSEEN_M, UNSEEN_VARIANCE
 from indoor_rem.mapping.path_loss import STRONGEST_DBM
 from indoor_rem.mapping.radio_map import Prediction, RadioMap
 from indoor_rem.propagation.floor import Features, Floor, means_by
 from indoor_rem.propagation.process import Process, Rays
-from indoor_rem.propagation.sources import Source, sources_of
+from indoor_rem.propagation.sources import Source, placed_devices, sources_of
 
 MIN_SPOTS = 8  # at which a source must have been heard
 POOLS_M = (2.0, 2.5, 3.0, 3.5, 4.0)  # rays are pooled in the finest of these that leaves few enough
 MAX_RAYS = 2000  # of one process; a larger site has one for each block that a source stands in
 LOCAL_RAYS, BLOCK_M = 1200, 40.0
-LONGEST_M = 90.0
+LONGEST_M, REACH_M = 90.0, 60.0  # of a ray that is learned from, and of one that is drawn
 OTHER_FLOOR_M = 1000.0
 USUAL_ERROR_DB, USUAL_DEVICES = 8.0, 1.0  # before any AP is held out, and how many that counts for
 SAMPLED = 200  # spots, for what needs only a few
@@ -31,8 +31,10 @@ SAMPLED = 200  # spots, for what needs only a few
 class SiteModel:
     def __init__(self, radio_map: RadioMap, network: str | None = None) -> None:
         """A new AP is taken to be as loud as those of `network`."""
-        self._radio_map = radio_map
-        sources = sources_of(radio_map, network)
+        self.radio_map, self._network = radio_map, network
+        self.placed = placed_devices(radio_map)
+        self.device_of = {ap.bssid: number for number, device in enumerate(self.placed) for ap in device}
+        sources = sources_of(radio_map, self.placed, network)
         self._floors = {floor: Floor(radio_map, floor, sources) for floor in radio_map.floors}
         self._heard = [
             (source, column, spots)
@@ -50,8 +52,12 @@ class SiteModel:
         """How many it has learned from."""
         return len({source.device for source in self.sources})
 
+    def is_foreign(self, ap: AccessPoint) -> bool:
+        return self._network not in (None, ap.ssid)
+
     def levels(self, sources: Sequence[Source], points: np.ndarray, reach_m: float = math.inf) -> np.ndarray:
         """(sources, points) in dBm, all on one floor. Beyond `reach_m` they are SILENT_DBM."""
+        self._require_sources()
         floor = self._floors[sources[0].floor]
         dbm = np.full((len(sources), len(points)), SILENT_DBM, np.float32)
         fingerprints, blocks = floor.fingerprints(points), defaultdict(list)
@@ -72,10 +78,11 @@ class SiteModel:
                         dbm[row, own] = smooth[index, is_own] + process.path_part(sources[row], features)
         return np.clip(dbm, SILENT_DBM + (reach_m == math.inf), STRONGEST_DBM)
 
-    def deviation(self, source: Source, points: np.ndarray) -> np.ndarray:
+    def deviations(self, sources: Sequence[Source], points: np.ndarray) -> np.ndarray:
         """In dB, of the true mean level about `levels`. It grows where either end is off the survey."""
-        floor = self._floors[source.floor]
-        gaps = np.hypot(floor.gaps(points), floor.gaps(source.place[None]))
+        floor = self._floors[sources[0].floor]
+        starts = floor.gaps(np.array([source.place for source in sources]))
+        gaps = np.hypot(floor.gaps(points), starts[:, None], dtype=np.float32)
         return np.sqrt(self.error_db**2 + UNSEEN_VARIANCE * gaps**2 / (gaps**2 + UNSEEN_M**2))
 
     @cached_property
@@ -93,7 +100,7 @@ class SiteModel:
         parts = np.array_split(points, 1 + len(points) // 10_000)
         dbm = np.concatenate([self.levels([source], part)[0] for part in parts])
         faintest_dbm, reading_variance = self._receiver
-        std = np.sqrt(self.deviation(source, points) ** 2 + reading_variance)
+        std = np.sqrt(self.deviations([source], points)[0] ** 2 + reading_variance)
         farthest_m = max(
             np.hypot(*(self._floors[s.floor].spots[at] - s.place).T).max() for s, _, at in self._heard
         )
@@ -116,7 +123,7 @@ class SiteModel:
 
     def _sampled(self, floor: int, sources: Sequence[Source]) -> Prediction:
         spots = self._floors[floor].spots
-        return self._radio_map.predict(spots[:: 1 + len(spots) // SAMPLED], floor, [s.bssid for s in sources])
+        return self.radio_map.predict(spots[:: 1 + len(spots) // SAMPLED], floor, [s.bssid for s in sources])
 
     def _through_floors(self, source: Source, points: int, floor: int) -> Prediction:
         """Floors share no frame, so this is only how APs that many floors away are heard there at large."""
@@ -157,7 +164,6 @@ class SiteModel:
     @cached_property
     def _central_block(self) -> tuple:
         """The one with the most sources. The variances and the error are fitted there."""
-        self._require_sources()
         blocks = [self._block(source) for source in self.sources]
         return max(blocks, key=blocks.count)
 

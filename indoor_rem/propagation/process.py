@@ -131,7 +131,7 @@ class Process:
         return np.exp([ends / -END_M, ends / -PAIR_M, starts / -PAIR_M])
 
     def smooth_part(self, sources: Sequence[Source], points: np.ndarray) -> np.ndarray:
-        """(sources, points) in dB: the terms that depend only on where a ray begins and ends, on one floor."""
+        """(sources, points) in dB: the terms that depend only on a ray's two ends, on one floor."""
         floor, variance = sources[0].floor, self.variances
         band, device, radio = np.moveaxis([self._alike(source) for source in sources], 1, 0)
         weights = (band * self._weights).astype(np.float32)

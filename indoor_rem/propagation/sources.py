@@ -47,12 +47,12 @@ def placed_devices(radio_map: RadioMap) -> list[list[AccessPoint]]:
     return devices
 
 
-def sources_of(radio_map: RadioMap, network: str | None) -> list[Source]:
+def sources_of(radio_map: RadioMap, devices: list[list[AccessPoint]], network: str | None) -> list[Source]:
     """A radio's further BSSIDs would only repeat its rays, so they are left out."""
     sources: list[Source] = []
     taken: Counter[tuple[int, str]] = Counter()
     aps = radio_map.aps
-    for device, own in enumerate(placed_devices(radio_map)):
+    for device, own in enumerate(devices):
         floor, position = own[0].floor, own[0].position
         if position is None or floor not in radio_map.floors:
             continue

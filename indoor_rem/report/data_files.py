@@ -31,14 +31,20 @@ def write_grids(path: Path, geometry: Grid, **arrays: Any) -> None:
 def write_coverage(view: View, limits: Mapping[str, float], folder: Path) -> None:
     """The layers whole as .npz, and their surveyed cells as .csv."""
     coverage, layer = view.coverage, view.coverage.strongest
+    prefix = "predicted_" * view.is_predicted
     arrays = {each.column: coverage.grids[each.name].values for each in coverage.layers}
-    write_grids(folder / f"{view.stem}.npz", layer, bssids=coverage.bssids, **arrays)
+    write_grids(
+        folder / f"{view.stem}.npz",
+        layer,
+        bssids=coverage.bssids,
+        **{prefix + name: cells for name, cells in arrays.items()},
+    )
 
     surveyed = np.isfinite(layer.values)
     table = pd.DataFrame(layer.centres_of(surveyed).round(3), columns=["x", "y"])
     for each in coverage.layers:
         values, scale = arrays[each.column][surveyed], each.judged_by(limits).scale
-        table[each.column] = (
+        table[prefix + each.column] = (
             scale.rounded(values, 1) if scale else pd.Categorical.from_codes(values, coverage.bssids)
         )
     write_csv(table, folder / f"{view.stem}.csv")
@@ -61,8 +67,8 @@ def write_findings(views: Sequence[View], threshold_dbm: float, folder: Path) ->
                 "failures": "; ".join(view.compliance.failures),
             }
         )
-        zones += [(*which, kind, *zone) for kind, listed in found.zones.items() for zone in listed]
-        zones += [(*which, "failing", *zone) for zone in view.compliance.zones]
+        for kind, listed in {**found.zones, "failing": view.compliance.zones}.items():
+            zones += [(*which, "predicted_" * view.is_predicted + kind, *zone) for zone in listed]
     write_csv(pd.DataFrame(summary).round(3), folder / "findings.csv")
     write_csv(
         pd.DataFrame(zones, columns=[*VIEW_COLUMNS, "kind", *Zone._fields]).round(2), folder / "zones.csv"

@@ -9,23 +9,28 @@ from typing import NamedTuple
 import pandas as pd
 
 from indoor_rem.analysis import inventory
+from indoor_rem.analysis.advice.advisor import Advice, Request
 from indoor_rem.analysis.digest import Digest
 from indoor_rem.analysis.incidents import summarize
+from indoor_rem.analysis.outlook import outlook_of
 from indoor_rem.analysis.subject import COVERAGE, LINK_QUALITY
 from indoor_rem.analysis.views import choose_networks, make_views
 from indoor_rem.core import AccessPoint, FloorPlan, Grid, RemError, Survey
+from indoor_rem.core.channels import channel_of
 from indoor_rem.core.pieces import Pieces
 from indoor_rem.core.requirements import DEFAULT_REQUIREMENTS, Requirements
-from indoor_rem.core.scan import unheard_of
+from indoor_rem.core.scan import Plan, unheard_of
 from indoor_rem.core.spacing import doubt_of_scale
 from indoor_rem.core.text import canonical_bssid, printable
 from indoor_rem.mapping.changes.travellers import left_out_reason
 from indoor_rem.mapping.keepout import keepout_mask
 from indoor_rem.mapping.radio_map import RadioMap
 from indoor_rem.report import data_files, html_page
+from indoor_rem.report.colours import PROPOSAL_COLOUR
 from indoor_rem.report.explorer import Explorer
 from indoor_rem.report.folder import staged
 from indoor_rem.report.incidents import incident_rows, incident_table
+from indoor_rem.report.outlook import OutlookWriter
 from indoor_rem.report.pictures import Artist
 from indoor_rem.report.plots import LABELLED_ZONES, backdrops_of
 from indoor_rem.survey.floor_plans import write_map_server
@@ -37,6 +42,7 @@ log = logging.getLogger(__name__)
 class Report(NamedTuple):
     page: Path
     failures: list[str]  # a sentence for each requirement that is not met
+    advice: Advice | None = None
 
 
 def export(
@@ -57,11 +63,13 @@ def export(
     all_names: bool = False,
     left_out: Iterable[str] = (),
     inputs: Iterable[Path] = (),
+    wish: Plan | Request | None = None,
 ) -> Report:
     """Write everything into `folder`.
 
     `aps` get pictures and grids of their own. `all_names` shows the names of networks that were not chosen.
     `left_out` says, a sentence each, what is missing from `survey`. No file in `inputs` is overwritten.
+    `wish` adds a prediction: of the site with a plan's APs, or with the changes that are advised.
     """
     digest = Digest(
         survey,
@@ -78,6 +86,9 @@ def export(
     unscanned = {floor: digest.unscanned_share(floor) for floor in radio_map.floors}
     chosen = choose_networks(radio_map, networks)
     views = make_views(radio_map, chosen, band, requirements, digest.unscanned_floors, incidents)
+    outlook = None if wish is None else outlook_of(wish, radio_map, views, requirements, ap_positions or {})
+    # A plan is what the user asks about, so it comes first, and is what is judged.
+    predicted = [each.after for each in outlook.forecasts] if outlook and not outlook.advice else []
     subject = LINK_QUALITY if digest.unscanned_floors == radio_map.floors else COVERAGE
     backdrops = backdrops_of(radio_map, views, backgrounds or {})
     explorer = Explorer(radio_map, requirements.limits)
@@ -99,14 +110,18 @@ def export(
             artist.write_ap(radio_map, bssid)
         pictures = [artist.write_view(view) for view in views]
         link_pictures = {view.stem: artist.write_incidents(view, rows) for view in views if view.incidents}
-        (scratch / "heatmap.png").write_bytes(pictures[0])
+        measured = {view.stem: picture for view, picture in zip(views, pictures, strict=True)}
+        pairs = (
+            OutlookWriter(scratch, backdrops, table, requirements).write(outlook, measured) if outlook else []
+        )
+        (scratch / "heatmap.png").write_bytes(pairs[0].after if predicted else pictures[0])
         for floor in radio_map.floors:
             main = next(view for view in views if view.floor == floor)
             artist.write_details(main)
             stem = "keepout" if len(radio_map.floors) == 1 else f"keepout_floor{floor}"
             mask = keepout_mask(main.coverage.strongest, threshold_dbm, requirements.drop_dbm)
             write_map_server(mask, scratch / f"{stem}.yaml")
-        data_files.write_findings(views, threshold_dbm, scratch)
+        data_files.write_findings([*predicted, *views], threshold_dbm, scratch)
         write_csv(table, scratch / "access_points.csv")
         write_csv(changes, scratch / "changes.csv")
         write_csv(incident_table(incidents), scratch / "incidents.csv")
@@ -130,7 +145,11 @@ def export(
             span=digest.span,
             off_plan=inventory.off_plan_shares(radio_map),
             views=views,
-            pictures={view.stem: picture for view, picture in zip(views, pictures, strict=True)},
+            pictures=measured,
+            outlook=outlook,
+            pairs=pairs,
+            channel_of=channel_of,
+            proposal_colour=PROPOSAL_COLOUR,
             link_pictures=link_pictures,
             labelled=LABELLED_ZONES,
             aps={ap["bssid"]: ap for ap in table.to_dict("records")},
@@ -140,8 +159,9 @@ def export(
             explorer=explorer.data(views, backdrops, table),
         )
         (scratch / "report.html").write_text(page, encoding="utf-8")
-    failures = [f"{v.title}: {failure}" for v in views if v.is_main for failure in v.compliance.failures]
-    return Report(Path(folder) / "report.html", failures)
+    judged, how = [view for view in predicted or views if view.is_main], ", as predicted" * bool(predicted)
+    failures = [f"{view.title}{how}: {failure}" for view in judged for failure in view.compliance.failures]
+    return Report(Path(folder) / "report.html", failures, outlook.advice if outlook else None)
 
 
 def _warn_of_changes(radio_map: RadioMap, changes: pd.DataFrame) -> None:

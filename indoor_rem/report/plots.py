@@ -27,6 +27,7 @@ from indoor_rem.core.layer import Scale
 from indoor_rem.mapping.radio_map import RadioMap
 from indoor_rem.report.colours import (
     INCIDENT_COLOURS,
+    PROPOSAL_COLOUR,
     ROAM_COLOUR,
     SILENT_COLOUR,
     THRESHOLD_COLOUR,
@@ -41,6 +42,7 @@ LABELLED_ZONES = 5  # of each kind
 LABELLED_INCIDENTS = 12
 STIPPLES_ACROSS = 44
 DRAWING_MARGIN, INK_OPACITY = 0.25, 0.7
+PREDICTED_COLOURS = "plasma"  # which no measured layer uses
 DPI = 150
 MAP_INCHES = (6.6, 5.6)  # at most
 MARGIN_INCHES = {"left": 0.75, "right": 1.1, "bottom": 1.05, "top": 0.5}
@@ -103,6 +105,14 @@ class Stipple(NamedTuple):
     meaning: str
 
 
+class Proposal(NamedTuple):
+    """An AP that is not there yet, or not as it will be."""
+
+    label: str
+    place: tuple[float, float]
+    former_place: tuple[float, float] | None = None
+
+
 def draw(
     layer: Grid,
     scale: Scale,
@@ -113,8 +123,14 @@ def draw(
     stipples: Sequence[Stipple] = (),
     incidents: Sequence[Incident] = (),
     rows: Sequence[Row] = (),
+    proposals: Sequence[Proposal] | None = None,
 ) -> bytes:
-    """`aps` are rows of the inventory, to be marked. Each of `rows` gets a label."""
+    """`aps` are rows of the inventory, to be marked. Each of `rows` gets a label.
+
+    With `proposals`, even none, the picture is a prediction, and has colours and a stamp that say so.
+    """
+    if proposals is not None:
+        scale = scale._replace(colours=PREDICTED_COLOURS + "_r" * scale.fails_above)
     figure, plan = _lay_out(backdrop.bounds), backdrop.plan
     axes, bar_axes = figure.axes
     if plan:
@@ -144,6 +160,8 @@ def draw(
     axes.ticklabel_format(useOffset=False, style="plain")
 
     labels = Labels(axes)
+    if proposals is not None:
+        legend += _mark_prediction(axes, proposals, labels)
     for kind, zones in findings.zones.items() if findings else ():
         for zone in zones[:LABELLED_ZONES]:
             labels.add(zone.label, zone.x, zone.y, ZONE_COLOURS[kind])
@@ -228,6 +246,24 @@ def _stipple(axes: Axes, layer: Grid, stipples: Sequence[Stipple], bounds: np.nd
             axes.plot(x, y, marker, color=colour, markersize=size, markeredgewidth=0.7)
             legend.append(Line2D([], [], linestyle="", marker=marker, color=colour, label=meaning))
     return legend
+
+
+def _mark_prediction(axes: Axes, proposals: Sequence[Proposal], labels: Labels) -> list[Line2D]:
+    box = {"facecolor": PROPOSAL_COLOUR, "edgecolor": "none", "pad": 2}
+    stamp = axes.annotate(
+        "PREDICTED, NOT MEASURED", (1, 1), (-2, 4), "axes fraction", "offset points", bbox=box
+    )
+    stamp.set(color="white", fontsize=7, fontweight="bold", horizontalalignment="right")
+    for label, place, former_place in proposals:
+        if former_place:
+            arrow = {"arrowstyle": "-|>", "facecolor": "white", "edgecolor": "black", "shrinkB": 8}
+            axes.annotate("", place, former_place, arrowprops=arrow, zorder=5)
+        labels.add(label, *place, PROPOSAL_COLOUR)
+    if not proposals:
+        return []
+    x, y = np.transpose([proposal.place for proposal in proposals])
+    style: dict[str, Any] = {"color": PROPOSAL_COLOUR, "markeredgecolor": "white", "markersize": 14}
+    return axes.plot(x, y, "*", label="planned", zorder=5.7, **style)
 
 
 def _mark_aps(axes: Axes, aps: pd.DataFrame) -> list[Line2D]:

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from indoor_rem.core import AccessPoint, limits
+from indoor_rem.core.scan import Plan
 from indoor_rem.core.text import canonical_bssid, printable
 from indoor_rem.survey.column_advice import require_usable_columns
+from indoor_rem.survey.columns import KNOWN
 from indoor_rem.survey.output import atomically
 from indoor_rem.survey.sheet import FORMULA_START, Sheet
 
@@ -46,7 +48,22 @@ def read_points(
 
 def read_access_points(path: Path | str) -> dict[str, AccessPoint]:
     """aps.csv: `id`, and any of `x`, `y`, `floor`, `name` and `frequency_mhz`. An id may have wildcards."""
+    return _access_points(Sheet(Path(path)), keep_bare=False)
+
+
+def read_planned(path: Path | str) -> Plan:
+    """planned.csv: as aps.csv, and maybe `ssid`. A row without `x` and `y` removes its AP."""
     sheet = Sheet(Path(path))
+    rows = _access_points(sheet, keep_bare=True)
+    if not rows:
+        sheet.fail("it lists no AP")
+    if "x" not in sheet and (unknown := [name for name in sheet.columns if name not in KNOWN]):
+        sheet.fail(f"it has no x and y, so it would remove every AP in it; is {unknown[0]} one of them?")
+    return Plan(rows, has_floors=not np.isnan(sheet.numbers("floor")).all())
+
+
+def _access_points(sheet: Sheet, keep_bare: bool) -> dict[str, AccessPoint]:
+    """`keep_bare` is for a plan, in which an id alone says something, and a new AP may name its network."""
     sheet.drop_empty_rows()
     key = "bssid" if "bssid" in sheet else "id"
     if key not in sheet:
@@ -60,9 +77,10 @@ def read_access_points(path: Path | str) -> dict[str, AccessPoint]:
         unknown = np.isnan(floor) & np.isnan(x)  # an AP that is only named needs no floor
         sheet.refuse((floor != np.round(floor)) & ~unknown, "floor", "it must be a whole number")
     listed = [
-        AccessPoint(bssid, "", int(mhz), None if np.isnan(xy[0]) else xy, int(level), name)
-        for bssid, mhz, xy, level, name in zip(
+        AccessPoint(bssid, ssid * keep_bare, int(mhz), None if np.isnan(xy[0]) else xy, int(level), name)
+        for bssid, ssid, mhz, xy, level, name in zip(
             bssids,
+            sheet.text("ssid"),
             frequencies(sheet),
             zip(x.tolist(), y.tolist(), strict=True),
             np.nan_to_num(floor),
@@ -70,7 +88,7 @@ def read_access_points(path: Path | str) -> dict[str, AccessPoint]:
             strict=True,
         )
     ]
-    by_bssid = {ap.bssid: ap for ap in listed if ap.position or ap.name or ap.frequency_mhz}
+    by_bssid = {ap.bssid: ap for ap in listed if keep_bare or ap.position or ap.name or ap.frequency_mhz}
     differs = np.array([ap != by_bssid.get(ap.bssid, ap) for ap in listed], bool)
     sheet.refuse(differs, key, "a later row says otherwise about the same AP")
     return by_bssid

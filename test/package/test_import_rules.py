@@ -17,14 +17,15 @@ MAY_IMPORT = {
     "messages": {"core", "poses"},
     "survey": {"core", "poses", "messages"},
     "mapping": {"core"},
+    "propagation": {"core", "mapping"},
     "locating": {"core", "mapping"},
     "alignment": {"core"},
     "planning": {"core"},
     "sim": {"core", "planning"},
     "evaluation": {"core", "mapping", "locating", "alignment"},
-    "analysis": {"core", "mapping", "planning", "evaluation"},
+    "analysis": {"core", "mapping", "planning", "evaluation", "propagation"},
     "live": {"core", "poses", "survey", "mapping", "locating", "alignment", "analysis"},
-    "report": {"core", "survey", "mapping", "locating", "evaluation", "analysis"},
+    "report": {"core", "survey", "mapping", "locating", "evaluation", "analysis", "propagation"},
 }
 ENTRY_POINTS = {"nodes", "cli"}
 
