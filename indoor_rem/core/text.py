@@ -39,3 +39,8 @@ def canonical_bssid(text: str) -> str:
 def slug(text: str) -> str:
     """Only letters, digits and single underscores, for a topic or file name. Distinct texts may collide."""
     return re.sub("[^a-z0-9]+", "_", text.lower().replace(":", "")).strip("_")[:60].strip("_") or "unnamed"
+
+
+def percent(share: float) -> str:
+    """Never rounded up to all of it, nor down to none."""
+    return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"

@@ -117,7 +117,8 @@ def export(
         (scratch / "heatmap.png").write_bytes(pairs[0].after if predicted else pictures[0])
         for floor in radio_map.floors:
             main = next(view for view in views if view.floor == floor)
-            artist.write_details(main)
+            if not isinstance(wish, Request):  # they are not on the page, and take a third of the time
+                artist.write_details(main)
             stem = "keepout" if len(radio_map.floors) == 1 else f"keepout_floor{floor}"
             mask = keepout_mask(main.coverage.strongest, threshold_dbm, requirements.drop_dbm)
             write_map_server(mask, scratch / f"{stem}.yaml")

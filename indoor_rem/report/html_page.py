@@ -7,6 +7,8 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from indoor_rem.core.text import percent
+
 ASSETS = Path(__file__).with_name("page")
 SCRIPTS = ("rasters.js", "scenes.js", "canvas.js", "report.js")  # each uses those before it
 
@@ -19,7 +21,7 @@ def render(template_name: str, **contents: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": _number, "area": _area, "share": _share, "base64": _base64}
+    environment.filters |= {"number": _number, "area": _area, "share": percent, "base64": _base64}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     style, *scripts = ((ASSETS / name).read_text(encoding="utf-8") for name in ("report.css", *SCRIPTS))
     script = "\n".join(scripts)
@@ -35,11 +37,6 @@ def _number(value: float, digits: int = 0) -> str:
 
 def _area(square_metres: float) -> str:
     return f"{_number(square_metres, 1 if 0 < square_metres < 10 else 0)}\N{NO-BREAK SPACE}m²"
-
-
-def _share(share: float) -> str:
-    """Never rounded up to all of it, nor down to none."""
-    return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
 
 
 def _base64(data: bytes) -> str:

@@ -16,6 +16,7 @@ from indoor_rem.analysis.zones import MIN_ZONE_M2
 from indoor_rem.core import AccessPoint, RemError
 from indoor_rem.core.requirements import Requirements
 from indoor_rem.core.scan import find_listed
+from indoor_rem.core.text import percent
 from indoor_rem.propagation.model import SiteModel
 from indoor_rem.propagation.planned import PlannedAp, floor_for, planned_ap
 
@@ -60,8 +61,8 @@ class Advice:
     def summary(self) -> list[str]:
         """For a terminal."""
         shares = [
-            f"Floor {each.before.floor}: {each.before.findings.covered_share:.0%} is covered, "
-            f"and {each.after.findings.covered_share:.0%} is predicted."
+            f"Floor {each.before.floor}: {percent(each.before.findings.covered_share or 0)} is covered, "
+            f"and {percent(each.after.findings.covered_share or 0)} is predicted."
             for each in self.forecasts
         ]
         return [self.verdict, *shares, *self.too_thin, *self.unmet, *self.notes]

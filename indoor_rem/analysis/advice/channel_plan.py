@@ -50,12 +50,13 @@ class BandPlan:
         return float(self.contenders(frequencies) @ self._areas / max(self._areas @ self.is_served, 1e-9))
 
     def gains(self, before: Sequence[int], after: Sequence[int]) -> list[Gain]:
-        """For each radio, where it serves or contends: the ground that gets quieter, less the busier."""
+        """The ground that gets quieter less what gets busier, shared among the radios that change."""
         gains = []
         for shift_db in (0, -DOUBT_DB, DOUBT_DB):
             old, new = self._clashes(before, shift_db), self._clashes(after, shift_db)
             change = np.sign(old.sum(axis=0) - new.sum(axis=0)) * self._areas
-            gains.append(((old != new) | self._is_serving) @ change)
+            credit = ((old != new) | self._is_serving) @ change.clip(0) * np.not_equal(before, after)
+            gains.append(change.sum() * credit / max(credit.sum(), 1e-9))
         return [Gain(each[0], min(each), max(each)) for each in np.transpose(gains).tolist()]
 
     def _contends(self, shift_db: float) -> np.ndarray:
