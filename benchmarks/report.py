@@ -1,14 +1,12 @@
 """How true the report's findings are, and what `indoor-rem map` costs beside a script for one heatmap."""
 
-import os
-import subprocess
-import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from _processes import usage
 from _shared import real_folder
 
 from indoor_rem.analysis.views import make_views
@@ -54,15 +52,6 @@ def score_findings():
     for name, points in zip(("share_error", "misjudged"), 100 * np.abs(errors).T, strict=True):
         print(f"report.simulated.{name}_percent.mean {points.mean():.1f}")
         print(f"report.simulated.{name}_percent.worst {points.max():.1f}", flush=True)
-
-
-def usage(*words):
-    """CPU seconds and peak megabytes."""
-    process = subprocess.Popen([sys.executable, *map(str, words)], stdout=subprocess.DEVNULL)
-    _, status, used = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{words} failed")
-    return used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
 
 
 def measure(name, table, folder):
