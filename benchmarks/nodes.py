@@ -4,16 +4,21 @@ import os
 import sys
 import tempfile
 import time
+from collections import Counter
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from _halls import Hall
 from _processes import cpu_seconds, peak_mb
-from _shared import TESTS, real_trial, show
+from _shared import TESTS, real_trial, run_parts, show
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import TwistStamped
 from map_speed import FLOOR
 from nav_msgs.msg import OccupancyGrid
+from sensor_msgs.msg import PointCloud2
+from visualization_msgs.msg import MarkerArray
 
 from indoor_rem.core import Pose
 from indoor_rem.nodes.base import latched
@@ -82,7 +87,56 @@ def building(name, survey, rate_hz):
         show(name, {"delay_p95_ms": 1000 * np.percentile(delays, 95), "delay_worst_ms": 1000 * max(delays)})
 
 
+def watched(name, hall):
+    """The builder resumes a hall, with the topics that our RViz shows, and is sent scans of new ground."""
+    with session() as ros:
+        survey, sizes, tiles = hall.lap(with_plan=True), Counter(), []
+        live = np.arange(len(survey)) >= len(survey) - SECONDS
+        save(survey.select(~live), ros.folder / "a.rem")
+
+        def listen(kind, topic):
+            ros.node.create_subscription(
+                kind, topic, lambda data: sizes.update({topic: len(data)}), latched(100), raw=True
+            )
+
+        for topic in ("view/strongest", "view/floor_plan", "view/incidents", "view/robots", "markers"):
+            listen(MarkerArray, f"rem/{topic}")
+        listen(PointCloud2, "rem/samples")
+        listen(OccupancyGrid, "rem/heatmap")
+        ros.node.create_subscription(
+            MarkerArray, "rem/view/strongest", lambda m: tiles.extend(m.markers), latched(100)
+        )
+        builder = ros.start("rem_builder", survey=ros.folder / "a.rem")
+        ros.wait_for(lambda: sizes["rem/heatmap"])
+        publish, delays = sample_publisher(ros), []
+        ros.spin(5)
+        sizes.clear()
+
+        def shows(x, y):
+            firsts = (tile.points[0] for tile in tiles if tile.ns == "colours" and tile.points)
+            return any(max(abs(point.x - x), abs(point.y - y)) < 8 for point in firsts)
+
+        started = time.monotonic()
+        with load_of(name, builder):
+            for sample in survey.select(live):
+                tiles.clear()
+                sent = time.monotonic()
+                publish([sample])
+                ros.wait_for(partial(shows, *sample.pose[:2]))
+                delays.append(time.monotonic() - sent)
+                ros.spin(sent + 1 - time.monotonic())
+        heatmap, to_mbps = sizes.pop("rem/heatmap", 0), 8e-6 / (time.monotonic() - started)
+        figures = {"rviz_mbps": sum(sizes.values()) * to_mbps, "heatmap_mbps": heatmap * to_mbps}
+        show(name, figures | {"tile_delay_p95_ms": 1000 * np.percentile(delays, 95)})
+
+
 if __name__ == "__main__":
-    on_the_robot()
-    building("nodes.floor", FLOOR.drive(), 5)
-    building("nodes.tokyo_b3", real_trial("tokyo_b3").train, 1)
+    run_parts(
+        {
+            "robot": on_the_robot,
+            "floor": lambda: building("nodes.floor", FLOOR.drive(), 5),
+            "small_hall": lambda: watched("nodes.small_hall", Hall(45, 40, 4)),
+            "hall": lambda: watched("nodes.hall", Hall(135, 135, 20)),
+            "tokyo_b3": lambda: building("nodes.tokyo_b3", real_trial("tokyo_b3").train, 1),
+        }
+    )

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from indoor_rem.analysis.link_log import LinkLog, middle
+from indoor_rem.core.link_stats import LOST_AFTER_S
 
 OUTAGE_S, LASTING_S = 1.0, 3.0
 SILENT_S, SILENT_PERIODS = 5.0, 4  # a logger that says nothing for longer than both has not measured
 STICKY_DB = 8.0
-LONGEST_QUEUE_S = 1.5  # a later answer is a lost one
 STICKY_BRIDGE_S = 2.0  # fading may hide a sticky stretch for this long
 # Healthy links have long tails. So probes are weighed by how much likelier they are on a slow link, where
 # the first share of them is late or lost, than on a healthy one, where the second is.
@@ -60,7 +60,7 @@ def _queued_s(log: LinkLog, moment: float) -> float:
     """How long the first answer after that moment took. A new link queues until it finds its gateway."""
     rows = log.rows(moment, moment + SILENT_S)
     rtt_ms = log.rtt_ms[rows][(log.stamps[rows] > moment) & ~np.isnan(log.rtt_ms[rows])]
-    return min(rtt_ms[0] / 1e3, LONGEST_QUEUE_S) if len(rtt_ms) else 0.0
+    return min(rtt_ms[0] / 1e3, LOST_AFTER_S) if len(rtt_ms) else 0.0
 
 
 def sticky_stretches(log: LinkLog, threshold_dbm: float, usable: np.ndarray) -> Iterator[Stretch]:

@@ -23,6 +23,7 @@ class LinkStats(NamedTuple):
 
 
 NO_STATS = LinkStats()
+LOST_AFTER_S = 1.5  # a later answer to a probe is a lost one
 _RANGES = {"ms": (0.0, 1e6), "pct": (0.0, 100.0), "mbps": (0.0, 1e5), "dbm": (-130.0, 0.0)}
 UNITS = {name: name.rpartition("_")[2] for name in LinkStats._fields}
 RANGES = {name: _RANGES[unit] for name, unit in UNITS.items()}

@@ -55,7 +55,8 @@ def _thinned(survey: Survey) -> Survey:
     order = np.argsort(cells, kind="stable")
     later = np.empty(len(rows), int)
     later[order] = np.cumsum(np.bincount(cells))[cells[order]] - np.arange(len(rows)) - 1
-    return Survey(survey.samples, survey.readings).take(rows[later < SCANS_A_CELL])
+    bare, kept = Survey(survey.samples, survey.readings), rows[later < SCANS_A_CELL]
+    return bare if len(kept) == len(bare) else bare.take(kept)
 
 
 def _stretch_numbers(positions: np.ndarray) -> np.ndarray:

@@ -30,6 +30,7 @@ class MapTable:
 
     _table: np.ndarray
     _staleness: np.ndarray
+    _room: float  # for places
 
     def __init__(
         self,
@@ -95,7 +96,7 @@ class MapTable:
         self._list_aps()
         lattice = self.lattice
         lattice.grow(self._surveyed())
-        if len(lattice) > self._table.shape[2] or len(lattice) > ROOM_TO_GROW * self._most_places():
+        if len(lattice) > self._room or len(lattice) > ROOM_TO_GROW * self._most_places():
             self._lay_out()
         else:
             self._refresh(survey)
@@ -106,6 +107,8 @@ class MapTable:
     def _refresh(self, survey: Survey) -> None:
         lattice = self.lattice
         self._table = with_room(self._table, len(self.rows), NEVER_HEARD)
+        if (width := self._table.shape[2]) < len(lattice):  # only a map that learns needs room to grow
+            self._table = np.pad(self._table, [(0, 0), (0, 0), (0, int(self._room) - width)])
         new = len(lattice) - len(self._staleness)
         self._staleness = np.append(self._staleness + 1, np.full(new, np.inf))
         is_placed = np.isfinite(survey.positions).all(axis=1)
@@ -138,8 +141,8 @@ class MapTable:
 
     def _lay_out(self) -> None:
         self.lattice = Lattice(self._surveyed(), self._map.floor_plans, self._most_places())
-        room = max(len(self.lattice), min(USUAL_PLACES, self._most_places()))
-        self._table = np.empty((len(self.rows), 4, int(ROOM_TO_GROW * room)), np.float32)
+        self._table = np.empty((len(self.rows), 4, len(self.lattice)), np.float32)
+        self._room = ROOM_TO_GROW * max(len(self.lattice), min(USUAL_PLACES, self._most_places()))
         self._staleness = np.zeros(len(self.lattice))
         self._predict(np.arange(len(self.lattice)))
 

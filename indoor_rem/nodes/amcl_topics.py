@@ -1,10 +1,10 @@
 """rem_localizer's side of AMCL's topics: its pose and its map in, and initialpose out."""
 
-import math
 from contextlib import suppress
 from typing import Any
 
 from indoor_rem.core import Pose, RemError
+from indoor_rem.core.limits import MAX_COORDINATE_M
 from indoor_rem.live.watchdog import AmclWatchdog
 from indoor_rem.locating.localizer import Estimate
 from indoor_rem.messages.common import read_pose, seconds
@@ -64,7 +64,8 @@ class AmclTopics:
 
 
 def is_usable(message: Any, frame: str) -> bool:
-    """Whether a PoseWithCovarianceStamped is finite, and in that frame."""
+    """Whether a PoseWithCovarianceStamped has numbers that a site can have, and is in that frame."""
     x, y, yaw, _ = read_pose(message.pose.pose)
-    total = x + y + (yaw or 0.0) + sum(message.pose.covariance)
-    return message.header.frame_id.lstrip("/") == frame and math.isfinite(total)
+    numbers = x, y, yaw or 0.0, *(abs(variance) ** 0.5 for variance in message.pose.covariance)
+    is_sound = all(abs(number) <= MAX_COORDINATE_M for number in numbers)
+    return message.header.frame_id.lstrip("/") == frame and is_sound

@@ -17,7 +17,7 @@ from indoor_rem.survey import columns as names
 from indoor_rem.survey.text_files import open_text
 
 MAX_TABLE_CELLS = 250_000_000
-BLOCK_CELLS, FEWEST_BLOCK_LINES = 1_000_000, 5_000
+BLOCK_CELLS, FEWEST_BLOCK_LINES = 1_000_000, 2_000
 HEADER_WITHIN_LINES = 50
 SEPARATORS = ",;\t| "
 NO_NUMBER = ["", "nan", "NaN", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "-", "--", "–", "—"]
@@ -176,9 +176,10 @@ def _heads(cells: list[str], following: list[str]) -> bool:
 
 def _coded(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     codes, values = pd.factorize(cells)
+    small = np.min_scalar_type(len(values))
     if (codes < 0).any():
-        return (codes + 1).astype(np.int32), np.insert(values.to_numpy(_kind(values)), 0, np.nan)
-    return codes.astype(np.int32), values.to_numpy(None if values.dtype.kind == "i" else _kind(values))
+        return (codes + 1).astype(small), np.insert(values.to_numpy(_kind(values)), 0, np.nan)
+    return codes.astype(small), values.to_numpy(None if values.dtype.kind == "i" else _kind(values))
 
 
 def _kind(values: pd.Index) -> type:
@@ -188,5 +189,7 @@ def _kind(values: pd.Index) -> type:
 def _joined(parts: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
     parts = [part for part in parts if len(part[0])] or parts
     firsts = np.cumsum([0, *(len(values) for _, values in parts)])
-    codes = np.concatenate([codes + first for (codes, _), first in zip(parts, firsts.tolist(), strict=False)])
+    codes = np.concatenate(
+        [codes.astype(np.int32) + first for (codes, _), first in zip(parts, firsts.tolist(), strict=False)]
+    )
     return codes.astype(np.min_scalar_type(firsts[-1])), np.concatenate([values for _, values in parts])

@@ -117,8 +117,11 @@ def test_an_initial_pose_is_taken_and_unknown_aps_are_reported(ros, tmp_path):
     ros.start("rem_localizer", survey=saved(tmp_path / "a.rem", Survey.from_samples(room_samples(floor=2))))
     robot, floors = Robot(ros), ros.collect(Int32, "rem/floor", latched())
     given = covariant_pose_message(make, Pose(9.0, 0.5, 1.0), np.eye(3) * 0.01, T0, "map")
-    ros.publisher(PoseWithCovarianceStamped, "initialpose").publish(given)
-    ros.spin(0.5)
+    absurd = covariant_pose_message(make, Pose(1e300, 0.5, 1.0), np.eye(3), T0, "map")
+    publisher = ros.publisher(PoseWithCovarianceStamped, "initialpose")
+    for message in (given, absurd):
+        publisher.publish(message)
+        ros.spin(0.5)
     answers = [robot.hears(Scan(T0 + t, (Reading("stranger", -40.0),))) for t in range(20)]
     assert math.dist(read_pose(answers[0].pose)[:2], (9.0, 0.5)) < 1.0
     assert answers[-1].covariance[0] > 2 * answers[0].covariance[0]
