@@ -7,9 +7,9 @@ from contextlib import suppress
 from statistics import median
 
 from indoor_rem.core import Link, LinkStats, Measurement
-from indoor_rem.core.link_stats import NO_STATS
+from indoor_rem.core.link_stats import LOST_AFTER_S, NO_STATS
 from indoor_rem.wifi.counters import stats_between
-from indoor_rem.wifi.ping import TIMEOUT_S, Pinger, Probe
+from indoor_rem.wifi.ping import Pinger, Probe
 from indoor_rem.wifi.radio import Backend, Counters
 from indoor_rem.wifi.settings import SamplerSettings
 from indoor_rem.wifi.throughput import Bursts
@@ -58,7 +58,7 @@ class LinkMeter:
             spans.append([now, math.inf])
         elif is_open and not is_ongoing:
             spans[-1][1] = now
-        while spans and spans[0][1] < now - 2 * TIMEOUT_S:
+        while spans and spans[0][1] < now - 2 * LOST_AFTER_S:
             spans.popleft()
 
     def take(self, everything: bool = False) -> list[Measurement]:

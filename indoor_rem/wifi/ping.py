@@ -11,13 +11,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from indoor_rem.core.link_stats import LOST_AFTER_S
 from indoor_rem.core.text import printable
 from indoor_rem.wifi import programs
 
 NO_PINGS = "none"
 ROUTES = Path("/proc/net/route")
 PERIOD_S = 0.2  # the shortest that older releases allow an ordinary user
-TIMEOUT_S = 1.5  # a later answer counts as lost
 PAYLOAD_BYTES = 16  # the least that holds a timestamp
 LOOK_EVERY_S = 2.0
 SILENT_S = 10.0
@@ -80,7 +80,7 @@ class Pinger:
 
     def is_settled(self, moment: float) -> bool:
         """Whether the fate of every probe sent by then is known."""
-        if not self.has_answered or self._clock() - moment > TIMEOUT_S:
+        if not self.has_answered or self._clock() - moment > LOST_AFTER_S:
             return True
         if self._last_sent + PERIOD_S <= moment:
             return False
@@ -103,7 +103,7 @@ class Pinger:
             self._process = None
 
     def _note(self, number: int, sent: float, rtt_s: float | None) -> None:
-        if rtt_s is not None and rtt_s > TIMEOUT_S:
+        if rtt_s is not None and rtt_s > LOST_AFTER_S:
             return
         if known := next((probe for probe in self._probes if probe.number == number), None):
             known.rtt_s = known.rtt_s if rtt_s is None else rtt_s
