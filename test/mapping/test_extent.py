@@ -32,3 +32,9 @@ def test_far_poses_are_left_out_and_counted(report):
 def test_positions_far_apart_are_questioned_even_if_they_are_said_to_be_metres(report):
     for text in report(lattice(375, 225, 75), " (m)"):
         assert "about 75 m apart, so the positions may not be in metres" in text
+
+
+def test_spots_in_an_annexe_are_ground_but_a_pose_that_sticks_far_off_is_not():
+    annexe, stuck = [(60, 0), (64, 3)] * 6, [(0, 90)] * 12
+    radio_map = RadioMap(survey_of([*lattice(10, 6), *annexe, *stuck], steady(-50)))
+    assert radio_map.wild_samples == {0: len(stuck)}

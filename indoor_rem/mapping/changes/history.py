@@ -22,6 +22,7 @@ STEP_S = 4.0  # of driving, between two looks
 STEP_SAMPLES = 3_000  # at most
 LOOK_BACK_S = 15.0 * 2.0 ** np.arange(9)  # a change may have begun about this long ago, or with a run
 LOOK_BACK_RUNS = 3
+TRAVELLER_SAMPLES = 2_000  # the latest, by which a run judges which APs travel with it
 RETURN_READINGS = 3  # an AP is back once it has been heard this often
 LATE_S = 3_600.0
 BRIEF_S = 120.0  # of driving; an AP that is back this soon was never gone
@@ -115,8 +116,9 @@ class History:
         self._follow_returns(step)
         is_long = np.ptp(step.samples["clock"]) > LOOK_BACK_S[0]
         if is_long or self._looks % 2 == 0:
+            first = min(step.first, seen.end - TRAVELLER_SAMPLES)
             for run in np.unique(step.samples["run"]).tolist():
-                self._travellers.judge(run, seen.between(self.log.run_starts[run], seen.end))
+                self._travellers.judge(run, seen.between(max(first, self.log.run_starts[run]), seen.end))
         found: dict[int, tuple[str, float, int]] = {}
         for onset in self._onsets(is_long):
             aps, verdicts = self._compare(onset)
