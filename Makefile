@@ -38,7 +38,7 @@ test-oldest: .venv-oldest/ready
 bench: $(VENV)/ready
 	@set -e; for script in benchmarks/[a-z]*.py; do tools/isolated $(BIN)/python $$script; done
 
-$(VENV)/ready: setup.py tools/ros-wheels.txt
+$(VENV)/ready: setup.py tools/ros-wheels.txt tools/install-ros-wheels
 	$(PYTHON) -m venv $(if $(ROS_DISTRO),--system-site-packages) $(VENV)
 	$(BIN)/pip install --quiet -e '.[test,dev]'
 ifndef ROS_DISTRO
@@ -48,7 +48,7 @@ endif
 endif
 	touch $@
 
-.venv-oldest/ready: setup.py tools/ros-wheels.txt tools/oldest.txt
+.venv-oldest/ready: setup.py tools/ros-wheels.txt tools/install-ros-wheels tools/oldest.txt
 	test -d .cache/python3.10 || micromamba create --quiet --yes -p $(CURDIR)/.cache/python3.10 -c conda-forge python=3.10
 	.cache/python3.10/bin/python -m venv .venv-oldest
 	.venv-oldest/bin/pip install --quiet -c tools/oldest.txt -e '.[test]'

@@ -9,6 +9,7 @@ NODES = [
     "rem_localizer",
     "rem_simulator",
     "rem_driver",
+    "rem_surveyor",
     "cartographer_path",
     "cmd_vel_guard",
 ]

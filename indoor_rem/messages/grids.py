@@ -18,6 +18,12 @@ def to_costmap_scale(layer: Grid, span: tuple[float, float]) -> Grid:
     return Grid(np.nan_to_num(steps).astype(np.int8), layer.resolution, layer.origin)
 
 
+def from_costmap_scale(grid: Grid, span: tuple[float, float]) -> Grid:
+    """The layer that `to_costmap_scale` was given, to the nearest step."""
+    values = span[0] + (grid.values.astype(np.float32) - 1) * (span[1] - span[0]) / 97
+    return Grid(np.where(grid.values > 0, values, np.float32(np.nan)), grid.resolution, grid.origin)
+
+
 def grid_message(make: Make, grid: Grid, stamp: float, frame: str) -> Any:
     header = header_message(make, stamp, frame)
     height, width = grid.values.shape
@@ -50,6 +56,14 @@ def cloud_message(make: Make, places: np.ndarray, z: float, frame: str) -> Any:
         data=points.view(np.uint8).ravel(),
         is_dense=True,
     )
+
+
+def read_cloud(message: Any) -> np.ndarray:
+    """The (n, 2) places of a `cloud_message`."""
+    if message.point_step != 12 or len(message.data) % 12:
+        raise RemError("its points are not of x, y and z alone")
+    places = np.frombuffer(bytes(message.data), "<f4").reshape(-1, 3)[:, :2].astype(float)
+    return places[np.isfinite(places).all(axis=1)]
 
 
 def read_grid(message: Any) -> Grid:

@@ -40,6 +40,13 @@ class Route(Iterator[np.ndarray]):
     def __next__(self) -> np.ndarray:
         return next(self._ahead)
 
+    def between(self, start: tuple[float, float], end: tuple[float, float]) -> list[np.ndarray] | None:
+        """The corners of the shortest way, apart from the laps. None if the robot does not fit at `end`."""
+        (_, gap), (self._here, last) = self._tree.query([start, end])
+        if gap > CLEARANCE_M:
+            return None
+        return list(self._corners(self._points[self._path_to_nearest(np.array([last]))]))
+
     def _plan_laps(self) -> Iterator[np.ndarray]:
         while True:
             goals = self._goals()

@@ -19,6 +19,7 @@ from support.workspace import colcon_build
 ROOT = Path(__file__).parents[2]
 LAUNCH_FILES = sorted((ROOT / "launch").glob("*.launch.xml"))
 NODES = ["rssi_sampler", "pose_sync", "rem_builder", "rem_localizer", "rem_simulator", "rem_driver"]
+NODES += ["rem_surveyor"]
 TYPES = {"str": str, "int": int, "float": float, "bool": bool}
 RCLPY_PARAMETERS = {"use_sim_time", "start_type_description_service"}
 
@@ -106,6 +107,7 @@ def test_rviz_shows_only_topics_that_the_nodes_publish_with_matching_durability(
     ros.start("rem_builder")
     ros.start("rem_localizer")
     ros.start("rem_simulator")
+    ros.start("rem_surveyor")
     view = yaml.safe_load((ROOT / "config" / "indoor_rem.rviz").read_text())["Visualization Manager"]
     topics = [display["Topic"]["Value"] for display in view["Displays"]]
     assert topics[: len(LAYERS)] == [layer.view_topic for layer in LAYERS]
@@ -130,6 +132,7 @@ def test_rviz_shows_only_topics_that_the_nodes_publish_with_matching_durability(
 @pytest.mark.parametrize("path", LAUNCH_FILES, ids=lambda path: path.name)
 def test_every_node_that_uses_tf_follows_tf_topic(path):
     uses_tf = {"pose_sync", "rem_builder", "rem_localizer", "rem_simulator", "rviz2", "parameter_bridge"}
+    uses_tf.add("rem_surveyor")
     for node in ElementTree.parse(path).iter("node"):
         remaps = {remap.get("from"): remap.get("to") for remap in node.iter("remap")}
         if node.get("exec") in uses_tf:
