@@ -7,15 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from indoor_rem.analysis.drive_next import drive_next, is_too_weak
 from indoor_rem.analysis.zones import Zone, patches
 from indoor_rem.core import FloorPlan, Grid, RemError
 from indoor_rem.core.grid import FREE, SILENT_DBM, UNKNOWN
 from indoor_rem.core.requirements import DROP_DBM
 from indoor_rem.mapping.radio_map import Coverage
-from indoor_rem.planning.drivable import drivable_regions, reachable_from
+from indoor_rem.planning.drivable import CLEARANCE_M, drivable_regions, pooled, reachable_from
+from indoor_rem.planning.goals import Goals
+from indoor_rem.planning.needs import Known
 
 SEVERITIES = ("weak", "link likely to drop", "nothing heard")
-CLEARANCE_M = 0.2  # the robot cannot pass closer to a wall
 MAX_PLAN_CELLS = 4_000_000
 MIN_ON_PLAN = 0.5  # share of the driven ground
 
@@ -31,7 +33,7 @@ class Findings:
     covered: np.ndarray  # masks, laid out as the coverage's grids
     weak: np.ndarray
     no_roam: np.ndarray
-    dead_zones: list[Zone]  # each list has the largest first
+    dead_zones: list[Zone]  # these two have the largest first
     no_roam_zones: list[Zone]
     drive_next: list[Zone]  # unsurveyed ground; failing that, the spot whose verdict is least certain
 
@@ -55,6 +57,9 @@ class FloorArea:
             surveyed = np.any([np.isfinite(coverage.strongest.values) for coverage in coverages], axis=0)
             self.free_in_layers = self.drivable = self.reachable = ndimage.binary_fill_holes(surveyed)
             self.free = Grid(self.free_in_layers, layer.resolution, layer.origin)
+            plan = FloorPlan(
+                np.where(self.free.values, FREE, UNKNOWN).astype(np.int8), layer.resolution, layer.origin
+            )
         else:
             if (on_plan := plan.is_known(driven).mean()) < MIN_ON_PLAN:
                 raise RemError(
@@ -69,6 +74,9 @@ class FloorArea:
             self.reachable = ndimage.binary_dilation(
                 self.drivable, iterations=2 * margin, mask=self.free.values
             )
+        self.driven = driven
+        self.goals = Goals()  # of every view of the floor, which share its graph
+        self.goals.plan = plan
         self.free_points = self.free.centres()[self.free.values.ravel()]
 
     def unsurveyed(self, layer: Grid) -> np.ndarray:
@@ -80,12 +88,7 @@ class FloorArea:
 
 def coarsened(plan: FloorPlan) -> FloorPlan:
     """The plan in at most about MAX_PLAN_CELLS cells. Thin walls survive."""
-    step = math.ceil(math.sqrt(plan.values.size / MAX_PLAN_CELLS))
-    if step == 1:
-        return plan
-    padded = np.pad(plan.values, [(0, -side % step) for side in plan.values.shape], constant_values=UNKNOWN)
-    blocks = padded.reshape(padded.shape[0] // step, step, -1, step)
-    return FloorPlan(blocks.max(axis=(1, 3)), plan.resolution * step, plan.origin)
+    return pooled(plan, math.ceil(math.sqrt(plan.values.size / MAX_PLAN_CELLS)))
 
 
 def find(
@@ -99,7 +102,6 @@ def find(
     alone = (strongest.values >= threshold_dbm) & (second.values < threshold_dbm) & roaming
     weak, no_roam = below & free, alone & free
     unsurveyed = area.unsurveyed(strongest)
-    drive_next = [patch.zone for patch in patches(unsurveyed, area.reachable, area.free, "N", split=False)]
     severity = below * (1 + (strongest.values < drop_dbm).astype(np.int8) + (strongest.values <= SILENT_DBM))
     cell_m2 = strongest.resolution**2
     return Findings(
@@ -112,8 +114,21 @@ def find(
         no_roam=no_roam,
         dead_zones=_zones(severity, free, strongest, "D", coverage, SEVERITIES),
         no_roam_zones=_zones(alone.astype(np.int8), free, second, "R", coverage, ["no second AP"]),
-        drive_next=drive_next or _least_certain(coverage, area, threshold_dbm),
+        drive_next=_drive_next(coverage, area, unsurveyed, threshold_dbm, drop_dbm),
     )
+
+
+def _drive_next(
+    coverage: Coverage, area: FloorArea, unsurveyed: np.ndarray, threshold_dbm: float, drop_dbm: float
+) -> list[Zone]:
+    goals = area.goals
+    goals.known = Known(coverage.strongest, coverage.uncertainty, area.driven, threshold_dbm)
+    gaps = patches(unsurveyed, area.reachable, area.free, "N", split=False)
+    too_weak = np.zeros_like(area.free.values)
+    if gaps:
+        levels = [layer.at(area.free_points, np.nan) for layer in (coverage.strongest, coverage.link)]
+        too_weak[area.free.values] = is_too_weak(np.fmin(*levels), drop_dbm)
+    return drive_next(goals, gaps, area.free, too_weak)
 
 
 def _zones(
@@ -133,16 +148,3 @@ def _zones(
             patch.zone._replace(dbm=float(np.median(patch.of(layer.values))), bssid=bssid, reason=reason)
         )
     return zones
-
-
-def _least_certain(coverage: Coverage, area: FloorArea, threshold_dbm: float) -> list[Zone]:
-    """Of the spots that could lie on either side of the threshold, the one that the map knows least."""
-    layer, doubt = coverage.strongest, coverage.uncertainty.values
-    candidates = np.flatnonzero(np.abs(layer.values - threshold_dbm) < doubt)
-    points = layer.centres()[candidates]
-    within_reach = Grid(area.drivable, area.free.resolution, area.free.origin).at(points, False)
-    if not within_reach.any():
-        return []
-    best = np.where(within_reach, doubt.flat[candidates], 0).argmax()
-    x, y = points[best]
-    return [Zone("N1", 0.0, x, y, 0.0, 0.0, float(layer.values.flat[candidates[best]]))]

@@ -29,7 +29,7 @@ from indoor_rem.planning.surveyor import OFF_THE_MAP, Surveyor
 TICK_S = 0.1
 DISCOVERY_S = 4.0  # in which the other nodes are found, and have reported
 PREVIEW_SHARE, PREVIEW_PERIOD_S = 0.1, 2.0  # of the time, at most, goes into the plan that is shown at rest
-NO_SCANS_S, NO_LINK_S = 60.0, 15.0
+NO_SCANS_S, NO_LINK_S = 60.0, 10.0
 LOW_BATTERY = "the battery is low"
 
 
@@ -131,7 +131,7 @@ class RemSurveyor(RemNode):
             self._try_to_start(self._obstacle or self._find_refusal(is_battery_low))
         if is_battery_low:
             surveyor.go_home(LOW_BATTERY)
-        surveyor.step(self.now(), self._obstacle)
+        surveyor.step(self._seconds(), self._obstacle)
         if self._reports_asked < surveyor.reports_due and self._export.service_is_ready():
             self._reports_asked, self._report = surveyor.reports_due, "being written"
             self._export.call_async(Trigger.Request()).add_done_callback(self._on_report)
@@ -153,9 +153,9 @@ class RemSurveyor(RemNode):
                 scan = read_scan(message)
             except RemError:
                 continue  # pose_sync reports it
-            self._scan_at = self.now()
+            self._scan_at = self._seconds()
             if pose:
-                surveyor.hear(scan, self.now())
+                surveyor.hear(scan, self._seconds())
         return pose is not None
 
     def _preview(self) -> None:
@@ -165,7 +165,7 @@ class RemSurveyor(RemNode):
 
     def _find_obstacle(self) -> str:
         """What forbids driving just now."""
-        surveyor, now = self._surveyor, self.now()
+        surveyor, now = self._surveyor, self._seconds()
         if not self._maps.plan:
             return self._maps.fault or "there is no map; is SLAM or a map server running?"
         if self._tf.fault:
@@ -212,6 +212,10 @@ class RemSurveyor(RemNode):
         answer = call.result()
         self._report = answer.message if answer.success else f"failed: {answer.message}"
         self.get_logger().info(f"report: {self._report}")
+
+    def _seconds(self) -> float:
+        """A Pi's date jumps, so a real robot keeps time by the steady clock."""
+        return self.now() if self._is_simulated else time.monotonic()
 
     def _words(self) -> str:
         return describe(self._surveyor, self._obstacle)

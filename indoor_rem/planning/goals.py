@@ -20,6 +20,7 @@ HEARD_CELL_M = 0.25
 VISITED_M = 0.4
 FAILED_M, FAILED_AGAIN_M = 1.0, 2.0  # are left around a failure; more if it is not the first thereabouts
 WEAK_M = 0.9  # are kept from a place where the link was about to drop
+GOOD_MARGIN_DB = 8.0
 SHORTEST_LEG_M, LONGEST_LEG_M = 0.6, 8.0
 SWATH_M = 2.5  # of new ground along a metre of driving, on average
 
@@ -58,6 +59,7 @@ class Goals:
         self.drop_dbm = drop_dbm
         self._heard: dict[tuple[int, int], tuple[float, float, float]] = {}  # x, y and when
         self._stale_until: float | None = None  # on patrol, what was heard by then is due again
+        self._turned_at: list[Place] = []
         self._visited: list[Disc] = []
         self._stops = np.empty((0, 2))
         self._made: tuple[FloorPlan, Area | None, Ground] | None = None
@@ -68,6 +70,9 @@ class Goals:
         if not (self._made and self._made[0] is self.plan and self._made[1] is self.area):
             self._made = self.plan, self.area, Ground(self.plan, self.area)
         return self._made[2]
+
+    def is_on_ground(self, place: Place) -> bool:
+        return self.ground.node_near(place, ON_GROUND_M) is not None
 
     def note_heard(self, place: Place, now: float) -> None:
         self._heard[round(place[0] / HEARD_CELL_M), round(place[1] / HEARD_CELL_M)] = *place, now
@@ -84,7 +89,12 @@ class Goals:
         (self.unreachable if is_retry else self.to_retry).append(disc)
 
     def note_weak_link(self, place: Place) -> None:
-        self.weak.append((*place, WEAK_M))
+        """Where the map has a good AP, the radio may only have been slow to roam, and gets another chance."""
+        level = self.known.level.at(np.array([place]), np.nan)[0] if self.known.level else math.nan
+        is_first = all(math.dist(place, other) > 2 * WEAK_M for other in self._turned_at)
+        self._turned_at.append(place)
+        if not (is_first and self.drop_dbm and level > self.drop_dbm + GOOD_MARGIN_DB):
+            self.weak.append((*place, WEAK_M))
 
     def take_retry(self, here: Place) -> Place | None:
         """The nearest of the goals that have failed once."""

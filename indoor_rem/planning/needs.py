@@ -14,6 +14,7 @@ NEAR_M = 0.75  # a verdict is settled, and a frontier seen past, only from this 
 UNSURVEYED_M_PER_M2 = 10.0
 WRONG_M_PER_M2 = 4.0  # for ground that is expected to be on the wrong side of the threshold
 FRONTIER_M_PER_M = 10.0
+MEAN_SHARE = 1.0
 
 
 class Known(NamedTuple):
@@ -38,7 +39,8 @@ class Needs(NamedTuple):
 def chance_of_wrong_verdict(ground: Ground, known: Known) -> np.ndarray:
     """That each cell lies on the other side of the threshold than the map says; 0 if it says nothing."""
     margin = np.abs(ground.on_floor(known.level) - known.threshold_dbm)
-    return np.nan_to_num(ndtr(-margin / np.maximum(ground.on_floor(known.deviation), 0.1)))
+    deviation = MEAN_SHARE * np.maximum(ground.on_floor(known.deviation), 0.1)
+    return np.nan_to_num(ndtr(-margin / deviation))
 
 
 def find_needs(ground: Ground, known: Known, heard: np.ndarray, exploring: bool = False) -> Needs:

@@ -14,9 +14,12 @@ def describe(surveyor: Surveyor, obstacle: str = "") -> str:
         return state
     words = f"{'waiting for a scan' if surveyor.is_listening else state}: "
     words += f"{math.floor(100 * surveyor.outlook.surveyed_share)}% surveyed"
-    return (
-        words if state == "finished" else f"{words}, about {math.ceil(surveyor.seconds_left / 60)} min left"
-    )
+    if state == "finished":
+        return words
+    minutes = math.ceil(surveyor.seconds_left / 60)
+    if surveyor.goals.exploring and state != "returning":
+        return f"{words} of the map so far, at least {minutes} min left"
+    return f"{words}, about {minutes} min left"
 
 
 def figures(surveyor: Surveyor) -> dict[str, object]:

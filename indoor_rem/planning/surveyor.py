@@ -10,7 +10,7 @@ import numpy as np
 from indoor_rem.core import Measurement, Pose
 from indoor_rem.planning.area import Area
 from indoor_rem.planning.goals import LONGEST_LEG_M, Goals, Outlook
-from indoor_rem.planning.link_watch import MARGIN_DB, LinkWatch
+from indoor_rem.planning.link_watch import LinkWatch
 from indoor_rem.planning.sweeps import Place, Sweeps
 
 SLOWEST_M_PER_S, PATIENCE_S = 0.05, 120.0  # a goal that takes longer has failed, whatever Nav2 says
@@ -93,6 +93,7 @@ class Surveyor:
         if self.is_active:
             self._resumes_as, self.state, self.reason = self.state, "paused", reason
         self._drop_goal()
+        self._trail.clear()  # the robot may be moved meanwhile
         self._errand = self._errand if self._errand and self._errand.kind == "retry" else None
 
     def confine_to(self, area: Area | None) -> None:
@@ -165,7 +166,7 @@ class Surveyor:
     def _must_turn_back(self) -> bool:
         if self.goals.drop_dbm is None or (self._errand and self._errand.kind == "retreat"):
             return False
-        if self.link.dbm < self.goals.drop_dbm + MARGIN_DB:
+        if self.link.is_failing(self.goals.drop_dbm):
             return True
         if not self._trail or math.dist(self._trail[-1], self._here) >= BACK_M / 2:
             self._trail.append(self._here)

@@ -16,8 +16,12 @@ class SimulatedNavigator:
         self.outcome: Outcome = "arrived"
         self.goals: list[Pose] = []  # all that it was given
         self.driven_m = 0.0
-        self._route, self._speed = Route(plan, start=start[:2]), speed
+        self._speed = speed
         self._corners: list = []
+        self.set_plan(plan)
+
+    def set_plan(self, plan: FloorPlan) -> None:
+        self._route = Route(plan, start=self.pose[:2])
 
     def go(self, goal: Pose) -> None:
         self.goals.append(goal)

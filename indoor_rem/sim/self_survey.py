@@ -21,7 +21,7 @@ Builder = Callable[[Survey], Known]  # takes the new samples, and says what the 
 
 
 class SelfSurvey:
-    """It starts where the lanes of the same seed do. With no `builder`, the robot is on its own."""
+    """By default it starts where the lanes of that seed do. With no `builder`, it is on its own."""
 
     def __init__(
         self,
@@ -29,13 +29,14 @@ class SelfSurvey:
         builder: Builder | None = None,
         *,
         seed: int = 0,
+        start: Pose | None = None,
         drop_dbm: float | None = None,
         patrol: bool = False,
         stream: str = "sampler",
         rate_hz: float | None = None,
     ) -> None:
         self._plan, self._builder = site.plan(0), builder
-        x, y = Route(self._plan, seed).start.tolist()
+        x, y = start[:2] if start else Route(self._plan, seed).start.tolist()
         self.navigator = SimulatedNavigator(self._plan, Pose(x, y, 0.0))
         self.goals = Goals(drop_dbm)
         self.goals.plan = self._plan

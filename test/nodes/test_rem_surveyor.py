@@ -36,17 +36,25 @@ def status(ros, key):
     return ros.diagnostics("/rem_surveyor").get(key, "")
 
 
-def test_a_simulated_robot_surveys_comes_home_and_has_the_report_written(ros, robot, tmp_path):
+def test_a_simulated_robot_surveys_comes_home_and_asks_for_the_report(ros, robot, tmp_path):
     site = open_room(8, 5, 2)
     navigator = robot(site, speed=0.5, speedup=10).navigator
     ros.start("pose_sync", use_sim_time=True)
-    ros.start("rem_builder", survey=tmp_path / "a.rem", use_sim_time=True)
+    # A real report takes longer than all the rest, and has tests of its own.
+    ros.start("rem_builder", survey=tmp_path / "a.rem", use_sim_time=True, remap=["rem/export:=unused"])
+    exported_at = []
+
+    def export(_request, _response):
+        exported_at.append(navigator.pose)
+        return Trigger.Response(success=True, message="report.html")
+
+    ros.node.create_service(Trigger, "rem/export", export)
     ros.start("rem_surveyor", use_sim_time=True, nav2_on_robot=True)
     drawings = ros.collect(MarkerArray, "rem/view/survey", latched(100))
     ros.wait_for(lambda: status(ros, "state") == "finished" and status(ros, "report").endswith(".html"))
 
-    assert (tmp_path / "a-report" / "report.html").is_file()
-    assert math.dist(navigator.pose[:2], START[:2]) < 0.1
+    (pose,) = exported_at
+    assert math.dist(pose[:2], START[:2]) < 0.1
     plan = site.plan(0)
     heatmap = RadioMap(stored(tmp_path / "a.rem")).coverage().strongest
     assert np.isfinite(heatmap.at(plan.centres_of(plan.values == FREE), np.nan)).mean() > 0.97

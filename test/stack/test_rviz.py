@@ -1,8 +1,5 @@
 """Our configuration in the real RViz, judged by a screenshot, which stays in the test's folder."""
 
-import shutil
-import subprocess
-
 import numpy as np
 import pytest
 from PIL import ImageColor, ImageGrab
@@ -17,16 +14,6 @@ from support.stack import executable
 pytestmark = pytest.mark.stack
 TEAL = "#21918c"  # −60 dBm in the report
 PANEL_PIXELS = 300
-
-
-@pytest.fixture
-def display():
-    if not shutil.which("Xvfb"):
-        pytest.skip("Xvfb is not installed")
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x900x24", "-nolisten", "tcp"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        yield f":{server.stdout.readline().strip()}"
-        server.terminate()
 
 
 def test_a_resumed_survey_is_drawn_in_the_reports_colours(ros, stack, display, tmp_path):

@@ -49,6 +49,58 @@ CARTOGRAPHER_TUNING = {
     "POSE_GRAPH.constraint_builder.global_localization_min_score": 0.7,
 }
 
+NAV2_COSTMAP = {
+    "robot_radius": 0.1,
+    "resolution": 0.05,
+    "transform_tolerance": 2.0,
+    "static_layer": {"plugin": "nav2_costmap_2d::StaticLayer", "map_subscribe_transient_local": True},
+    "obstacle_layer": {
+        "plugin": "nav2_costmap_2d::ObstacleLayer",
+        "observation_sources": "scan",
+        "scan": {"topic": "/scan", "data_type": "LaserScan", "clearing": True, "max_obstacle_height": 2.0},
+    },
+    "inflation_layer": {
+        "plugin": "nav2_costmap_2d::InflationLayer",
+        "inflation_radius": 0.5,
+        "cost_scaling_factor": 5.0,
+    },
+}
+NAV2_PLANNER = NAV2_COSTMAP | {
+    "plugins": ["static_layer", "obstacle_layer", "inflation_layer"],
+    "track_unknown_space": True,
+    "planner_plugins": ["GridBased"],
+    "GridBased": {"plugin": "nav2_navfn_planner::NavfnPlanner"},
+}
+NAV2_CONTROLLER = NAV2_COSTMAP | {
+    "plugins": ["obstacle_layer", "inflation_layer"],
+    "global_frame": "odom",
+    "rolling_window": True,
+    "width": 3,
+    "height": 3,
+    "controller_frequency": 20.0,
+    "failure_tolerance": 0.3,
+    "controller_plugins": ["FollowPath"],
+    "FollowPath": {
+        "plugin": "nav2_regulated_pure_pursuit_controller::RegulatedPurePursuitController",
+        "desired_linear_vel": 0.22,
+        "lookahead_dist": 0.4,
+        "rotate_to_heading_angular_vel": 1.0,
+        "transform_tolerance": 2.0,
+    },
+}
+NAV2_BEHAVIORS = {
+    "behavior_plugins": ["spin", "backup", "wait"],
+    "spin": {"plugin": "nav2_behaviors::Spin"},
+    "backup": {"plugin": "nav2_behaviors::BackUp"},
+    "wait": {"plugin": "nav2_behaviors::Wait"},
+}
+NAV2_NAVIGATOR = {
+    "navigators": ["navigate_to_pose"],
+    "navigate_to_pose": {"plugin": "nav2_bt_navigator::NavigateToPoseNavigator"},
+    "default_server_timeout": 1000,
+    "bt_loop_duration": 50,
+}
+
 
 def installed(package, path):
     """A file under a package's prefix. The test is skipped, by the package's name, if there is none."""
@@ -144,6 +196,19 @@ class Stack:
         self._initial_poses = self.ros.publisher(PoseWithCovarianceStamped, "/initialpose", 1)
         self.ros.spin(2)  # AMCL's side is best effort, and must have found us too
         return process
+
+    def nav2(self):
+        """Nav2's navigator with its default tree, on whatever publishes /map. It sends /cmd_vel as Twist."""
+        servers = [
+            ("nav2_planner", "planner_server", NAV2_PLANNER),
+            ("nav2_controller", "controller_server", NAV2_CONTROLLER),
+            ("nav2_behaviors", "behavior_server", NAV2_BEHAVIORS),
+            ("nav2_bt_navigator", "bt_navigator", NAV2_NAVIGATOR),
+        ]
+        for package, name, parameters in servers:
+            self.node(package, name, enable_stamped_cmd_vel=False, **parameters)
+        for _, name, _ in servers:
+            self.activate(f"/{name}")
 
     def initial_pose(self, pose, spread=RVIZ_SPREAD):
         stamp = self._robots[-1].stamp if self._robots else 0.0

@@ -40,3 +40,29 @@ def test_the_robot_stops_when_the_link_is_cut_and_drives_on_when_it_returns(ros,
     ros.spin(1)
     teleop.kill()
     ros.wait_for(lambda: speed() == 0, seconds=5)
+
+
+def test_a_surveying_robot_stops_when_the_link_is_cut_and_its_goal_is_cancelled(ros, network):  # noqa: F811
+    robot, laptop, set_link = network
+    base = robot.run([sys.executable, driving.__file__, "base", "Twist"])
+    robot.start("cmd_vel_guard")
+    robot.start("rem_simulator", speed=0.01)  # the pose, the map and the scans
+    robot.start("pose_sync", backup=ros.folder / "robot.rem")
+    laptop.start("rem_surveyor")
+    nav2 = laptop.run([sys.executable, driving.__file__, "nav2", "Twist"])
+
+    def speeds():
+        return [float(line.split()[1]) for line in base.output.split("\n")[:-1]]
+
+    def cancelled():
+        return int(nav2.output.split("\n")[-2])
+
+    ros.wait_for(lambda: speeds()[-10:] == [driving.SPEED] * 10)
+    before = cancelled()
+    set_link(False)
+    ros.wait_for(lambda: speeds()[-1] == 0, seconds=5)
+    ros.wait_for(lambda: cancelled() > before, seconds=10)
+    assert speeds()[-1] == 0
+    count = len(speeds())
+    set_link(True)
+    ros.wait_for(lambda: len(speeds()) > count + 30 and speeds()[-1] == driving.SPEED)
