@@ -9,12 +9,12 @@ from indoor_rem.core import Grid
 from indoor_rem.core.layer import THRESHOLD_DBM
 from indoor_rem.planning.ground import Ground
 
-FAR_M = 1.85  # a little under the distance to which the map counts ground as surveyed
-NEAR_M = 0.75  # a verdict is settled, and a frontier seen past, only from this close
-UNSURVEYED_M_PER_M2 = 10.0
-WRONG_M_PER_M2 = 4.0  # for ground that is expected to be on the wrong side of the threshold
+FAR_M = 2.0  # the distance to which the map counts ground as surveyed
+NEAR_M = 0.62  # a verdict is settled, and a frontier seen past, only from this close
+UNSURVEYED_M_PER_M2 = 6.0
+WRONG_M_PER_M2 = 11.0  # for ground that is expected to be on the wrong side of the threshold
 FRONTIER_M_PER_M = 10.0
-MEAN_SHARE = 1.0
+MEAN_SHARE = 0.5  # of the deviation of one reading, which the map gives, is that of the mean level
 
 
 class Known(NamedTuple):

@@ -3,6 +3,7 @@
 import math
 
 from indoor_rem.core import Measurement
+from indoor_rem.planning.link_watch import network_of
 
 NEARBY_M = 1.0
 SLOW_M = 2.0  # driven between two visits to a channel
@@ -19,7 +20,7 @@ class Sweeps:
         self._visits: dict[int, tuple[float, Place]] = {}  # of the network's channels: when, and where
 
     def hear(self, scan: Measurement, place: Place, now: float) -> None:
-        self._network = next((r.ssid for r in scan.readings if r.bssid == scan.connected), self._network)
+        self._network = network_of(scan) or self._network
         self._visits = {mhz: visit for mhz, visit in self._visits.items() if now - visit[0] < FORGET_S}
         if scan.listened:
             own = {each.frequency_mhz for each in scan.readings if each.ssid == self._network}

@@ -20,11 +20,11 @@ from indoor_rem.planning.ways import Ways
 
 WINDOW_NODES = 2_000  # 500 m² are planned at a time
 REFINED_STOPS = 16  # the later ones are refined as their turn nears
-NEW_STOP_M = 4.0  # the worth that earns a stop before its detour is known
+NEW_STOP_M = 3.0  # the worth that earns a stop before its detour is known
 SURE_M = 10.0  # and the worth that earns one whatever its detour
 SLACK_M = 3.0  # how much longer a refinement may make the way
 STOP_M = 0.3  # what stopping costs
-HOME_WEIGHT = 1.0
+HOME_WEIGHT = 0.01  # of a metre on the way home: the floor comes first, as a battery may not last
 LEAST_WORTH_M = 0.005  # of a cell
 
 
@@ -158,9 +158,7 @@ class _Window:
         gains = (on_the_way if is_last else on_the_way | _along(inward, nodes, hears)) @ worth - direct
         if is_last:
             lengths = outward.metres + HOME_WEIGHT * inward.metres
-            detours = lengths[nodes] - lengths[old[0]] + STOP_M
-        else:
-            detours = lengths[nodes] - lengths[old[0]] + STOP_M
+        detours = lengths[nodes] - lengths[old[0]] + STOP_M
         profits = np.where(
             self._may_stop[nodes] & (gains > np.minimum(detours, SURE_M)), gains - detours, -np.inf
         )

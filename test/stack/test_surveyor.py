@@ -23,7 +23,8 @@ AREA = "-3,-5.5 15,-5.5 15,6.5 -3,6.5"  # round the office, in the frame of a SL
 def test_the_office_is_explored_surveyed_and_reported(ros, stack, display, tmp_path):
     executable("rviz2", "rviz2")
     robot = stack.robot(speedup=SPEEDUP, stream="sampler")
-    stack.slam_toolbox(map_update_interval=2.0)
+    # The rooms look alike to a lidar of 3.5 m, and the usual search of 8 m closes false loops between them.
+    stack.slam_toolbox(map_update_interval=2.0, loop_search_space_dimension=2.0)
     stack.nav2()
     stack.launch("robot", sampler=False, use_sim_time=True)
     settings = {"survey": tmp_path / "a.rem", "area": AREA, "nav2_on_robot": True}
@@ -40,7 +41,7 @@ def test_the_office_is_explored_surveyed_and_reported(ros, stack, display, tmp_p
             for colour in (TO_COVER_COLOUR, TOUR_COLOUR)
         )
 
-    ros.wait_for(lambda: float(status("driven_m") or 0) > 45, seconds=400)
+    ros.wait_for(lambda: float(status("driven_m") or 0) > 70, seconds=400)
     robot.speedup = 0.2
     rviz = stack.launch("rviz", env={"DISPLAY": display}, use_sim_time=True)
     ros.wait_for(lambda: is_drawn() and ros.spin(5) is None and is_drawn())
