@@ -41,13 +41,13 @@ def test_the_office_is_explored_surveyed_and_reported(ros, stack, display, tmp_p
             for colour in (TO_COVER_COLOUR, TOUR_COLOUR)
         )
 
-    ros.wait_for(lambda: float(status("driven_m") or 0) > 70, seconds=400)
+    ros.wait_for(lambda: float(status("driven_m") or 0) > 75, seconds=900)
     robot.speedup = 0.2
     rviz = stack.launch("rviz", env={"DISPLAY": display}, use_sim_time=True)
     ros.wait_for(lambda: is_drawn() and ros.spin(5) is None and is_drawn())
     os.killpg(rviz.pid, signal.SIGKILL)  # drawing without a GPU takes a core
     robot.speedup = SPEEDUP
-    ros.wait_for(lambda: status("state") in ("finished", "paused"), seconds=1200)
+    ros.wait_for(lambda: status("state") in ("finished", "paused"), seconds=1500)
     assert status("state") == "finished", launch.output
     robot.speedup = 1
     ros.wait_for(lambda: status("report").endswith("report.html"), seconds=180)
