@@ -16,7 +16,7 @@ from indoor_rem.planning.needs import FAR_M, chance_of_wrong_verdict
 BEYOND_LINK = "beyond the link"
 # A robot turns back on a second's readings, which the map smooths; and it surveys 2 m past that place.
 SMOOTHING_DB, APPROACH_M = 2.0, 3.0
-LEAST_DOUBT = 0.05  # a smaller chance of a wrong verdict is not worth naming
+LEAST_DOUBT = 0.16  # the chance of a wrong verdict at one standard deviation from the threshold
 
 
 def drive_next(goals: Goals, gaps: Sequence[Patch], grid: Grid, too_weak: np.ndarray) -> list[Zone]:

@@ -55,7 +55,7 @@ class FloorArea:
         layer = coverages[0].strongest
         if plan is None:
             surveyed = np.any([np.isfinite(coverage.strongest.values) for coverage in coverages], axis=0)
-            self.free_in_layers = self.drivable = self.reachable = ndimage.binary_fill_holes(surveyed)
+            self.free_in_layers = self.reachable = ndimage.binary_fill_holes(surveyed)
             self.free = Grid(self.free_in_layers, layer.resolution, layer.origin)
             plan = FloorPlan(
                 np.where(self.free.values, FREE, UNKNOWN).astype(np.int8), layer.resolution, layer.origin
@@ -69,11 +69,9 @@ class FloorArea:
             self.free_in_layers = plan.is_free(layer.centres()).reshape(layer.values.shape)
             plan = coarsened(plan)
             self.free = Grid(plan.values == FREE, plan.resolution, plan.origin)
-            self.drivable = reachable_from(drivable_regions(plan, CLEARANCE_M), driven)
+            drivable = reachable_from(drivable_regions(plan, CLEARANCE_M), driven)
             margin = math.ceil(CLEARANCE_M / plan.resolution) + 1
-            self.reachable = ndimage.binary_dilation(
-                self.drivable, iterations=2 * margin, mask=self.free.values
-            )
+            self.reachable = ndimage.binary_dilation(drivable, iterations=2 * margin, mask=self.free.values)
         self.driven = driven
         self.goals = Goals()  # of every view of the floor, which share its graph
         self.goals.plan = plan
@@ -126,7 +124,8 @@ def _drive_next(
     gaps = patches(unsurveyed, area.reachable, area.free, "N", split=False)
     too_weak = np.zeros_like(area.free.values)
     if gaps:
-        levels = [layer.at(area.free_points, np.nan) for layer in (coverage.strongest, coverage.link)]
+        link = coverage.grids.get("link", coverage.strongest)
+        levels = [layer.at(area.free_points, np.nan) for layer in (coverage.strongest, link)]
         too_weak[area.free.values] = is_too_weak(np.fmin(*levels), drop_dbm)
     return drive_next(goals, gaps, area.free, too_weak)
 

@@ -30,6 +30,7 @@ TICK_S = 0.1
 DISCOVERY_S = 4.0  # in which the other nodes are found, and have reported
 PREVIEW_SHARE, PREVIEW_PERIOD_S = 0.1, 2.0  # of the time, at most, goes into the plan that is shown at rest
 NO_SCANS_S, NO_LINK_S = 60.0, 10.0
+CATCH_UP_S = 8.0  # for a builder that was out of reach to get the samples that it missed
 LOW_BATTERY = "the battery is low"
 
 
@@ -58,7 +59,7 @@ class RemSurveyor(RemNode):
         self._scans = Inbox(self, "diagnostic_msgs/DiagnosticArray", "wifi/scan")
         self._export = self.create_client(Trigger, "rem/export")
         self._born_at = time.monotonic()
-        self._scan_at = self._preview_at = -math.inf
+        self._scan_at = self._preview_at = self._builder_away_at = -math.inf
         self._obstacle = "it is starting"
         self._starts_itself = self._is_simulated
         self._start_request: tuple[Future, float] | None = None  # and until when it may wait
@@ -132,9 +133,7 @@ class RemSurveyor(RemNode):
         if is_battery_low:
             surveyor.go_home(LOW_BATTERY)
         surveyor.step(self._seconds(), self._obstacle)
-        if self._reports_asked < surveyor.reports_due and self._export.service_is_ready():
-            self._reports_asked, self._report = surveyor.reports_due, "being written"
-            self._export.call_async(Trigger.Request()).add_done_callback(self._on_report)
+        self._ask_for_report()
         self._view.show(surveyor.outlook, surveyor.goals, surveyor.goal, self._words())
 
     def _take_news(self) -> bool:
@@ -207,6 +206,14 @@ class RemSurveyor(RemNode):
             self._surveyor.start()
         if not refusal or (self._start_request and time.monotonic() > self._start_request[1]):
             self._answer_start(refusal)
+
+    def _ask_for_report(self) -> None:
+        if not self._export.service_is_ready():
+            self._builder_away_at = time.monotonic()
+        has_caught_up = time.monotonic() > self._builder_away_at + CATCH_UP_S
+        if self._reports_asked < self._surveyor.reports_due and has_caught_up:
+            self._reports_asked, self._report = self._surveyor.reports_due, "being written"
+            self._export.call_async(Trigger.Request()).add_done_callback(self._on_report)
 
     def _on_report(self, call: Any) -> None:
         answer = call.result()

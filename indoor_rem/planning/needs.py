@@ -10,11 +10,10 @@ from indoor_rem.core.layer import THRESHOLD_DBM
 from indoor_rem.planning.ground import Ground
 
 FAR_M = 2.0  # the distance to which the map counts ground as surveyed
-NEAR_M = 0.62  # a verdict is settled, and a frontier seen past, only from this close
-UNSURVEYED_M_PER_M2 = 6.0
-WRONG_M_PER_M2 = 11.0  # for ground that is expected to be on the wrong side of the threshold
+NEAR_M = 0.75  # a verdict is settled, and a frontier seen past, only from this close
+UNSURVEYED_M_PER_M2 = 8.0
+WRONG_M_PER_M2 = 4.0  # for ground that is expected to be on the wrong side of the threshold
 FRONTIER_M_PER_M = 10.0
-MEAN_SHARE = 0.5  # of the deviation of one reading, which the map gives, is that of the mean level
 
 
 class Known(NamedTuple):
@@ -39,7 +38,7 @@ class Needs(NamedTuple):
 def chance_of_wrong_verdict(ground: Ground, known: Known) -> np.ndarray:
     """That each cell lies on the other side of the threshold than the map says; 0 if it says nothing."""
     margin = np.abs(ground.on_floor(known.level) - known.threshold_dbm)
-    deviation = MEAN_SHARE * np.maximum(ground.on_floor(known.deviation), 0.1)
+    deviation = np.maximum(ground.on_floor(known.deviation), 0.1)
     return np.nan_to_num(ndtr(-margin / deviation))
 
 
