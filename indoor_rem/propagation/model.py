@@ -25,6 +25,10 @@ LOCAL_RAYS, BLOCK_M = 1200, 40.0
 LONGEST_M, REACH_M = 90.0, 60.0  # of a ray that is learned from, and of one that is drawn
 OTHER_FLOOR_M = 1000.0
 USUAL_ERROR_DB, USUAL_DEVICES = 8.0, 1.0  # before any AP is held out, and how many that counts for
+# A receiver hears half the time at the level that this share of its heard spots fall below, if that is faint.
+FAINTEST_SHARE, DEAFEST_DBM = 0.01, -80.0
+UNDERSHOOT_DB = 3.0  # and sometimes this much lower
+BEYOND_DB = 30.0  # lost over a tenfold distance, beyond the longest ray that was heard
 SAMPLED = 200  # spots, for what needs only a few
 
 
@@ -99,27 +103,28 @@ class SiteModel:
             return self._through_floors(source, len(points), floor)
         parts = np.array_split(points, 1 + len(points) // 10_000)
         dbm = np.concatenate([self.levels([source], part)[0] for part in parts])
-        faintest_dbm, reading_variance = self._receiver
-        std = np.sqrt(self.deviations([source], points)[0] ** 2 + reading_variance)
-        farthest_m = max(
-            np.hypot(*(self._floors[s.floor].spots[at] - s.place).T).max() for s, _, at in self._heard
-        )
+        std = np.sqrt(self.deviations([source], points)[0] ** 2 + self._reading_variance)
+        rays = [(s.band, self._floors[s.floor], s.place, column, at) for s, column, at in self._heard]
+        farthest_m = max(np.hypot(*(own.spots[at] - place).T).max() for _, own, place, _, at in rays)
+        alike = [ray for ray in rays if ray[0] == source.band] or rays
+        levels = np.concatenate([own.dbm[at, column] for _, own, _, column, at in alike])
+        faintest_dbm = min(np.quantile(levels, FAINTEST_SHARE), DEAFEST_DBM)
         # The model has seen only rays that were heard, so it cannot tell how faint longer ones are.
-        beyond = np.maximum(np.hypot(*(points - source.place).T) / farthest_m, 1)
-        heard = ndtr((dbm - 20 * np.log10(beyond) - faintest_dbm) / std)
+        beyond = np.maximum(np.hypot(*(points - source.place).T) / max(farthest_m, 1), 1)
+        heard = ndtr((dbm - BEYOND_DB * np.log10(beyond) - faintest_dbm) / std)
+        # What is heard is the upper part of the distribution: the mean of a truncated normal.
+        margin = (dbm - faintest_dbm + UNDERSHOOT_DB) / std
+        dbm = dbm + std * np.exp(-(margin**2) / 2) / (math.sqrt(math.tau) * ndtr(margin))
         return Prediction(dbm[:, None], std[:, None], heard[:, None])
 
     @cached_property
-    def _receiver(self) -> tuple[float, float]:
-        """The level at which half the scans hear an AP, and the variance of one reading about a mean."""
-        levels, heard, variances = [], [], []
+    def _reading_variance(self) -> float:
+        """Of one reading about a place's mean: about half of the map's, the rest being its own error."""
+        variances = []
         for floor, own in groupby(self.sources, lambda source: source.floor):
             known = self._sampled(floor, list(own))
-            levels.append(known.dbm.ravel())
-            heard.append(known.heard.ravel())
             variances.append(known.std[known.heard >= min(known.heard.max(), 0.5)] ** 2)
-        dbm, missed = np.concatenate(levels), 1 - np.concatenate(heard).mean()
-        return min(float(np.quantile(dbm, missed)), -80.0), float(np.median(np.concatenate(variances))) / 2
+        return float(np.median(np.concatenate(variances))) / 2
 
     def _sampled(self, floor: int, sources: Sequence[Source]) -> Prediction:
         spots = self._floors[floor].spots

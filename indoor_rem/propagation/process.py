@@ -11,17 +11,19 @@ from indoor_rem.propagation.floor import Features, Floor
 from indoor_rem.propagation.sources import Source
 
 # Before any data: dBm at 10 m, and dB for a tenfold distance, half a metre of wall, and so on.
-USUAL = np.array([-60.0, -25.0, -3.0, -6.0, -2.0, 0.0, 0.0, 0.0])
+USUAL = np.array([-60.0, -25.0, -3.0, -6.0, -2.0])
 PLAIN_VARIANCE, FOREIGN_VARIANCE = 100.0, 16.0
 BAND_DB = {"5": -5.0, "6": -6.0}
-BAND_LIKENESS = 0.7  # the correlation between what a building does to two bands
+BAND_LIKENESS = 0.85  # the correlation between what a building does to two bands
+CURVES = ("bends", "unlikeness")  # features whose weights the site may find to be small
 LOSS_M = {"crossed": (1.0, 3.0), "walls": (2.0,)}  # the lengths over which a square's loss is shared
-END_M, PAIR_M, SHADOW_M = 5.0, 8.0, 6.0
+END_M, PAIR_M, SHADOW_M = 5.0, 20.0, 12.0
 POINTS_AT_A_TIME = 1000
-FIT_ROUNDS, PRIOR_DEGREES = 5, 1.0
+FIT_ROUNDS, PRIOR_DEGREES = 3, 1.0
 # In dB², where the fit starts and what it is drawn toward.
 USUAL_VARIANCES = {
     "bends": 3.0,
+    "unlikeness": 5.0,
     ("crossed", 1.0): 30.0,
     ("crossed", 3.0): 30.0,
     ("walls", 2.0): 50.0,
@@ -56,7 +58,7 @@ class Process:
         self._foreign = np.array([source.is_foreign for source in self._sources], float)[self._source_of]
         self._ends = np.vstack([each.ends for each in rays])
         self._plain = np.vstack([each.features.plain for each in rays])
-        self._bends = np.vstack([each.features.bends for each in rays])
+        self._curves = {name: np.vstack([getattr(each.features, name) for each in rays]) for name in CURVES}
         self._squares = {
             (floor, name): sparse.vstack(
                 [getattr(r.features, name) for r in rays if r.source.floor == floor], "csr"
@@ -98,7 +100,8 @@ class Process:
             np.where(same_floor, np.sqrt(squared_distances(one, other)), np.float32(np.inf))
             for one, other in ((self._starts,) * 2, (self._ends,) * 2, (self._starts, self._ends))
         )
-        yield "bends", band * np.float32(self._bends @ self._bends.T)
+        for name, table in self._curves.items():
+            yield name, band * np.float32(table @ table.T)
         for name, lengths in LOSS_M.items():
             for metres in lengths:
                 yield (name, metres), band * self._loss_covariance(name, metres)
@@ -124,11 +127,11 @@ class Process:
             covariance[np.ix_(rows, rows)] = squares @ (squares @ between).T
         return covariance
 
-    def _nearness(self, floor: int, points: np.ndarray) -> np.ndarray:
-        """(3, points, rays): the correlation with each ray's end, by END_M and by PAIR_M, and its start."""
+    def _nearness(self, floor: int, points: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Each (points, rays): the correlation with each ray's end, by END_M and by PAIR_M, and its start."""
         elsewhere = np.where(self._floor_of == floor, 0, np.inf).astype(np.float32)
         ends, starts = (np.sqrt(squared_distances(points, p)) + elsewhere for p in (self._ends, self._starts))
-        return np.exp([ends / -END_M, ends / -PAIR_M, starts / -PAIR_M])
+        return np.exp(ends / -END_M), np.exp(ends / -PAIR_M), np.exp(starts / -PAIR_M)
 
     def smooth_part(self, sources: Sequence[Source], points: np.ndarray) -> np.ndarray:
         """(sources, points) in dB: the terms that depend only on a ray's two ends, on one floor."""
@@ -152,7 +155,8 @@ class Process:
         """In dBm: the terms that depend on what each ray crosses."""
         weights = self._alike(source)[0] * self._weights
         dbm = usual_dbm(source, features) + features.plain @ (PLAIN_VARIANCE * weights @ self._plain)
-        dbm += features.bends @ (self.variances["bends"] * weights @ self._bends)
+        for name, table in self._curves.items():
+            dbm += getattr(features, name) @ (self.variances[name] * weights @ table)
         dbm += source.is_foreign * FOREIGN_VARIANCE * self._foreign @ self._weights
         for name, lengths in LOSS_M.items():
             if (source.floor, name) not in self._squares:
