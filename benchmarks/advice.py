@@ -110,7 +110,7 @@ def speed():
 
 
 def real():
-    """A fifth of the devices at a time are cut out, and predicted at the spots where most scans heard them."""
+    """A fifth of the devices at a time are cut out, and predicted where most scans heard them."""
     for name in ("sod_cetc331", "sod_syl", "tetam_ble"):
         folder = real_folder(name)
         table = pd.concat(pd.read_csv(folder / part) for part in ("train.csv", "test.csv"))

@@ -16,6 +16,7 @@ PIXEL_M, MAX_PIXELS = 0.2, 1_000_000
 SQUARE_PIXELS = 5
 MARGIN_M = 5.0  # around the driven ground; beyond it a ray meets nothing
 OPEN_M = 1.2  # without a plan, ground this near the robot's path is taken to be open
+NUDGE = 0.013  # pixels; round coordinates would put every step on an edge, where rounding decides
 MAX_STEPS = 400  # along one ray
 
 
@@ -47,20 +48,22 @@ class Building:
     def crossings(self, source: np.ndarray, points: np.ndarray) -> Crossings:
         """Of the rays from one source to each of the (n, 2) points."""
         ways = (points - source) / self._pixel_m
-        lengths = np.hypot(*ways.T)
-        steps = np.clip(np.ceil(lengths), 1, MAX_STEPS).astype(np.int32)
+        # A step is one pixel along the longer axis, so a wall across the way is met neither twice nor never.
+        pixels_along = np.maximum(np.abs(ways).max(axis=1), 1)
+        strides = (ways / np.minimum(pixels_along, MAX_STEPS)[:, None]).astype(np.float32)
+        steps = np.minimum(np.rint(pixels_along), MAX_STEPS).astype(np.int32)
         starts = np.append(0, np.cumsum(steps)).astype(np.int32)
         along = (np.arange(starts[-1]) - np.repeat(starts[:-1] - 0.5, steps)).astype(np.float32)
-        first, (height, width) = (
-            (source - self._squares.origin[:2]) / self._pixel_m,
-            self._squares.values.shape,
-        )
+        first = ((source - self._squares.origin[:2]) / self._pixel_m + NUDGE).astype(np.float32)
+        height, width = self._squares.values.shape
         column, row = (
-            np.clip(np.float32(start) + along * np.repeat(np.float32(way / steps), steps), 0, size - 1)
-            for start, way, size in zip(first, ways.T, (width, height), strict=True)
+            np.clip(start + along * np.repeat(stride, steps), 0, size - 1).astype(np.int32)
+            for start, stride, size in zip(first, strides.T, (width, height), strict=True)
         )
-        pixels = row.astype(np.int32) * width + column.astype(np.int32)
-        metres = np.repeat((lengths * self._pixel_m / steps).astype(np.float32), steps)
+        pixels, metres = (
+            row * width + column,
+            np.repeat(np.hypot(*strides.T) * np.float32(self._pixel_m), steps),
+        )
         layout, shape = (self._squares.values.take(pixels), starts), (len(points), math.prod(self.shape))
         shares = (1, self._wall.take(pixels), self._unseen.take(pixels))
         return Crossings(*(sparse.csr_matrix((metres * share, *layout), shape) for share in shares))
@@ -76,5 +79,7 @@ class Building:
         solid = without_small_objects(plan.values == OCCUPIED, SPECKLE_M / plan.resolution)
         across = max(round(self._pixel_m / plan.resolution), 1)
         shares = Grid(ndimage.uniform_filter(solid.astype(np.float32), across), plan.resolution, plan.origin)
-        wall = shares.at(self._squares.centres(), 0).reshape(self._squares.values.shape)
+        wall = shares.at(self._squares.centres() + NUDGE * plan.resolution, 0).reshape(
+            self._squares.values.shape
+        )
         return np.pad(wall[1:-1, 1:-1], 1).ravel()  # rays that leave the grid run along its rim

@@ -10,3 +10,8 @@ def test_the_demo_maps_localizes_and_leaves_a_picture(ros, tmp_path):
     located = re.search(r"localization error +([\d.]+) m mean.* over \d{3,} scans", demo.output)
     assert 0 < float(located[1]) < 1.5
     assert (tmp_path / "out" / "heatmap.png").read_bytes().startswith(b"\x89PNG")
+    before, promised, after = map(
+        int, re.search(r"(\d+)% before, (\d+)% predicted, (\d+)% on", demo.output).groups()
+    )
+    assert after > before + 5 and abs(promised - after) <= 5
+    assert ",new," in (tmp_path / "out" / "with-advice" / "changes.csv").read_text()

@@ -63,7 +63,7 @@ def test_three_days_two_floors_a_flat_battery_and_a_restarted_slam_end_in_a_true
         result = cli(*(path for word in words for path in (glob(word) if "*" in word else [word])))
         assert result.exit_code == 0, result.output
         said.append(result.output)
-    _, info, aligning, mapping = said
+    _, info, aligning, mapping, advising = said
 
     assert len(read_survey_file(Path("merged.rem"))) == sum(map(len, (first, swapped, astray, upstairs)))
     suggested = re.search(r"run day2 on floor 0 is left out.*about (\S+) (\S+) (\S+)\)", info).groups()
@@ -82,6 +82,13 @@ def test_three_days_two_floors_a_flat_battery_and_a_restarted_slam_end_in_a_true
     assert sorted(path.name for path in Path("handover").glob("keepout*.yaml")) == [
         f"keepout_floor{floor}.yaml" for floor in (0, 1)
     ]
+
+    advice = pd.read_csv("advice/advice.csv")
+    assert "Add " in advising and set(advice["floor"][advice["action"] == "add"]) == {0, 1}
+    assert advice["channel"].dropna().isin([36, 40, 44, 48, 149, 153, 157, 161, 165]).all()
+    assert not any(
+        name in Path("advice/report.html").read_text("utf-8") for name in ("vision-group", "printer")
+    )
 
     for trust in ([], ["--trust-frames"]):
         cli("map", "merged.rem", "-o", "unplaced", "--band", "5", "--until", "2027-01-16", *trust)

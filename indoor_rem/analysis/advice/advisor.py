@@ -79,6 +79,10 @@ def advise(
     advice, network, band = Advice(), views[0].network, views[0].band
     if any(view.network != network for view in views):
         advice.notes.append(f"The advice is for {network} only.")
+    if network is None:
+        advice.notes.append(
+            "No network was chosen, so every AP that was heard counts as coverage, whoever owns it."
+        )
     mounts = _mounts(model, request)
     views = _telling([view for view in views if view.is_main and view.network == network], model, advice)
     if not views:

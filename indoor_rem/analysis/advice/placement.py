@@ -134,7 +134,7 @@ class Placer:
         devices = [d for d in movable if d[0].floor == self._places[new.place, 0] and d not in busy]
         if not devices or not len(rivals):
             return None
-        losses = self._losses(devices, busy)
+        losses = self._losses(devices, [other for other in others if other.moved])
         chances = self._chances(rivals.tolist(), self._nodes, self._thresholds)
         left, still_lost = (
             self._left(others),
@@ -149,19 +149,22 @@ class Placer:
             move if gain_move >= MOVE_SHARE * gain_new and with_move <= max(with_new, MIN_ZONE_M2) else None
         )
 
-    def _losses(self, devices: Sequence[Device], gone: Sequence[Device]) -> list[np.ndarray]:
-        """What would be lacking besides, on any floor, without each of these and those that are gone."""
+    def _losses(self, devices: Sequence[Device], moves: Sequence[_Change]) -> list[np.ndarray]:
+        """What would be lacking besides, on any floor, without each of these, once `moves` are made."""
         ground, device_of = self._ground, self._ground.model.device_of
         shown, loudest = set(ground.views[0].coverage.bssids), dict[int, np.ndarray]()
         for ap, levels in zip(ground.radios, ground.measured, strict=True):
             if ap.bssid in shown:
                 loudest[device_of[ap.bssid]] = np.maximum(loudest.get(device_of[ap.bssid], levels), levels)
         reaches = {number: (dbm >= self._thresholds[:, None]).ravel() for number, dbm in loudest.items()}
-        for device in gone:
-            reaches.pop(device_of[device[0].bssid], None)
+        for move in moves:
+            reaches.pop(device_of[move.moved[0].bssid], None)
         needed = np.repeat(np.arange(len(self._thresholds)) + 1, len(self._nodes))
-        at_stake = np.tile(ground.areas, len(self._thresholds)) * (sum(reaches.values()) <= needed)
-        return [np.outer([1, 0], at_stake * reaches.get(device_of[d[0].bssid], 0)) for d in devices]
+        one, two = self._lacking + sum(move.lost for move in moves)
+        met = np.tile(ground.areas, len(self._thresholds)) - one - two
+        # Ground that just had enough becomes one AP short, and what was one short of two becomes two short.
+        loss = np.array([met - one * (needed > 1), one * (needed > 1)]) * (sum(reaches.values()) <= needed)
+        return [loss * reaches.get(device_of[device[0].bssid], 0) for device in devices]
 
     def _placement(self, change: _Change, earlier: list[_Change]) -> Placement:
         """Ground that it helps toward two requirements counts once."""
