@@ -12,11 +12,12 @@ from indoor_rem.analysis.findings import find
 from indoor_rem.analysis.lattice import Lattice
 from indoor_rem.analysis.views import View
 from indoor_rem.core.arrays import NONE
+from indoor_rem.core.channels import CONTENDING_DBM
 from indoor_rem.core.grid import SILENT_DBM
 from indoor_rem.core.requirements import Requirements
 from indoor_rem.mapping.painter import USUAL_LAYERS, Coverage
 from indoor_rem.mapping.path_loss import SENSITIVITY_DBM
-from indoor_rem.propagation.model import REACH_M, SiteModel
+from indoor_rem.propagation.model import SiteModel
 from indoor_rem.propagation.planned import ADDED, PlannedAp
 from indoor_rem.propagation.sources import Source
 
@@ -52,10 +53,11 @@ def forecast(
     lattice, bssids, threshold = Lattice(view), list(rest.bssids), requirements.threshold_dbm
     weak_m2 = np.tile(lattice.areas(layers["strongest"] < threshold), (len(SHIFTS), 1))
 
+    reach_m = model.reach_m(min(threshold, CONTENDING_DBM))
     for device in _devices(view, planned):
         radios = [radio for _, radio in device]
         levels, deviation = (
-            model.levels(radios, lattice.points, REACH_M),
+            model.levels(radios, lattice.points, reach_m),
             model.deviations(radios, lattice.points)[0],
         )
         weak_m2 *= ndtr((threshold - levels.max(axis=0)) / deviation - SHIFTS)

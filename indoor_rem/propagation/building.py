@@ -17,6 +17,7 @@ SQUARE_PIXELS = 5
 MARGIN_M = 5.0  # around the driven ground; beyond it a ray meets nothing
 OPEN_M = 1.2  # without a plan, ground this near the robot's path is taken to be open
 NUDGE = 0.013  # pixels; round coordinates would put every step on an edge, where rounding decides
+KERNEL_SIGMAS = 5.0  # cut off any sooner, a Gaussian is no longer a covariance
 MAX_STEPS = 400  # along one ray
 
 
@@ -38,6 +39,7 @@ class Building:
         self._squares = Grid(
             rows // SQUARE_PIXELS * self.shape[1] + columns // SQUARE_PIXELS, self._pixel_m, Pose(*low)
         )
+        self._kernels: dict[float, tuple[sparse.csr_matrix, sparse.csr_matrix]] = {}
         centres = self._squares.centres()
         if plan is None:
             self._wall = np.zeros(len(centres), np.float32)
@@ -68,11 +70,17 @@ class Building:
         shares = (1, self._wall.take(pixels), self._unseen.take(pixels))
         return Crossings(*(sparse.csr_matrix((metres * share, *layout), shape) for share in shares))
 
-    def smoothed(self, values: np.ndarray, metres: float) -> np.ndarray:
-        """Values of the squares, times a Gaussian covariance with that standard deviation as its length."""
-        sigma = metres / self.square_m
-        blurred = ndimage.gaussian_filter(values.reshape(self.shape), sigma, mode="constant", truncate=3)
-        return blurred.ravel() * math.tau * sigma**2
+    def smoothed(self, rows: sparse.csr_matrix, metres: float) -> sparse.csr_matrix:
+        """Rows of values for the squares, times a Gaussian covariance of that length."""
+        if metres not in self._kernels:
+            down, across = (_gaussian(size, metres / self.square_m) for size in self.shape)
+            same_row, same_column = (sparse.identity(size, np.float32) for size in self.shape)
+            self._kernels[metres] = (
+                sparse.kron(same_row, across, "csr"),
+                sparse.kron(down, same_column, "csr"),
+            )
+        along_x, along_y = self._kernels[metres]
+        return rows @ along_x @ along_y
 
     def _wall_shares(self, plan: FloorPlan) -> np.ndarray:
         """Of each pixel. As shares, walls keep their thickness in pixels that are thicker than they."""
@@ -83,3 +91,8 @@ class Building:
             self._squares.values.shape
         )
         return np.pad(wall[1:-1, 1:-1], 1).ravel()  # rays that leave the grid run along its rim
+
+
+def _gaussian(size: int, sigma: float) -> sparse.csr_matrix:
+    apart = np.subtract.outer(np.arange(size), np.arange(size)) / sigma
+    return sparse.csr_matrix(np.exp(-(apart**2) / 2) * (np.abs(apart) < KERNEL_SIGMAS), dtype=np.float32)

@@ -22,7 +22,8 @@ MIN_SPOTS = 8  # at which a source must have been heard
 POOLS_M = (2.0, 2.5, 3.0, 3.5, 4.0)  # rays are pooled in the finest of these that leaves few enough
 MAX_RAYS = 2000  # of one process; a larger site has one for each block that a source stands in
 LOCAL_RAYS, BLOCK_M = 1200, 40.0
-LONGEST_M, REACH_M = 90.0, 60.0  # of a ray that is learned from, and of one that is drawn
+LONGEST_M = 90.0  # of a ray that is learned from
+REACH_MARGIN, REACH_M = 1.3, (20.0, 60.0)  # over the longest rays of some level, and within what range
 OTHER_FLOOR_M = 1000.0
 USUAL_ERROR_DB, USUAL_DEVICES = 8.0, 1.0  # before any AP is held out, and how many that counts for
 # A receiver hears half the time at the level that this share of its heard spots fall below, if that is faint.
@@ -47,6 +48,10 @@ class SiteModel:
             if len(spots := _heard_at(floor, column)) >= MIN_SPOTS
         ]
         self.sources = [source for source, _, _ in self._heard]
+        rays = [(s, self._floors[s.floor], column, at) for s, column, at in self._heard]
+        self._lengths = np.concatenate([[], *(np.hypot(*(f.spots[at] - s.place).T) for s, f, _, at in rays)])
+        self._levels = np.concatenate([[], *(f.dbm[at, column] for _, f, column, at in rays)])
+        self._bands = np.repeat([s.band for s in self.sources], [len(at) for *_, at in self._heard] or 0)
         self._processes: dict[tuple, Process] = {}
         self._pooled: dict[int, Rays] = {}
         self._variances: dict | None = None
@@ -59,18 +64,26 @@ class SiteModel:
     def is_foreign(self, ap: AccessPoint) -> bool:
         return self._network not in (None, ap.ssid)
 
+    def reach_m(self, dbm: float) -> float:
+        """How far a new AP could give that level, to judge by the surveyed ones."""
+        metres = self._lengths[self._levels >= dbm]
+        return float(np.clip(REACH_MARGIN * np.quantile(metres, 0.999) if len(metres) else 0, *REACH_M))
+
     def levels(self, sources: Sequence[Source], points: np.ndarray, reach_m: float = math.inf) -> np.ndarray:
         """(sources, points) in dBm, all on one floor. Beyond `reach_m` they are SILENT_DBM."""
         self._require_sources()
         floor = self._floors[sources[0].floor]
         dbm = np.full((len(sources), len(points)), SILENT_DBM, np.float32)
-        fingerprints, blocks = floor.fingerprints(points), defaultdict(list)
+        blocks = defaultdict(list)
         for row, source in enumerate(sources):
             blocks[self._block(source)].append(row)
         for block, rows in blocks.items():
             process = self._process(block)
             reached = np.array([np.hypot(*(points - sources[row].place).T) <= reach_m for row in rows])
             near = np.flatnonzero(reached.any(axis=0))
+            if not len(near):
+                continue
+            fingerprints = floor.fingerprints(points[near])
             smooth = process.smooth_part([sources[row] for row in rows], points[near])
             # A device's radios share their rays.
             for _, radios in groupby(enumerate(rows), lambda pair: sources[pair[1]]._replace(band="")):
@@ -78,7 +91,7 @@ class SiteModel:
                 for index, row in radios:
                     own = near[is_own := reached[index, near]]
                     if len(own):
-                        features = features or floor.features(sources[row], points[own], fingerprints[own])
+                        features = features or floor.features(sources[row], points[own], fingerprints[is_own])
                         dbm[row, own] = smooth[index, is_own] + process.path_part(sources[row], features)
         return np.clip(dbm, SILENT_DBM + (reach_m == math.inf), STRONGEST_DBM)
 
@@ -104,13 +117,10 @@ class SiteModel:
         parts = np.array_split(points, 1 + len(points) // 10_000)
         dbm = np.concatenate([self.levels([source], part)[0] for part in parts])
         std = np.sqrt(self.deviations([source], points)[0] ** 2 + self._reading_variance)
-        rays = [(s.band, self._floors[s.floor], s.place, column, at) for s, column, at in self._heard]
-        farthest_m = max(np.hypot(*(own.spots[at] - place).T).max() for _, own, place, _, at in rays)
-        alike = [ray for ray in rays if ray[0] == source.band] or rays
-        levels = np.concatenate([own.dbm[at, column] for _, own, _, column, at in alike])
+        levels = self._levels[self._bands == source.band] if source.band in self._bands else self._levels
         faintest_dbm = min(np.quantile(levels, FAINTEST_SHARE), DEAFEST_DBM)
         # The model has seen only rays that were heard, so it cannot tell how faint longer ones are.
-        beyond = np.maximum(np.hypot(*(points - source.place).T) / max(farthest_m, 1), 1)
+        beyond = np.maximum(np.hypot(*(points - source.place).T) / max(self._lengths.max(), 1), 1)
         heard = ndtr((dbm - BEYOND_DB * np.log10(beyond) - faintest_dbm) / std)
         # What is heard is the upper part of the distribution: the mean of a truncated normal.
         margin = (dbm - faintest_dbm + UNDERSHOOT_DB) / std

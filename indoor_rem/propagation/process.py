@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
+from indoor_rem.core.grid import cell_keys
 from indoor_rem.mapping.distances import squared_distances
 from indoor_rem.propagation.floor import Features, Floor
 from indoor_rem.propagation.sources import Source
@@ -18,6 +19,7 @@ BAND_LIKENESS = 0.85  # the correlation between what a building does to two band
 CURVES = ("bends", "unlikeness")  # features whose weights the site may find to be small
 LOSS_M = {"crossed": (1.0, 3.0), "walls": (2.0,)}  # the lengths over which a square's loss is shared
 END_M, PAIR_M, SHADOW_M = 5.0, 20.0, 12.0
+LATTICE_M = 3.0  # the smooth terms are worked out this far apart
 POINTS_AT_A_TIME = 1000
 FIT_ROUNDS, PRIOR_DEGREES = 3, 1.0
 # In dB², where the fit starts and what it is drawn toward.
@@ -121,10 +123,9 @@ class Process:
         for floor in set(self._floor_of.tolist()):
             squares, building = self._squares[floor, name].astype(np.float32), self._floors[floor].building
             used = np.unique(squares.indices[squares.data != 0])
-            places = np.column_stack(np.unravel_index(used, building.shape)) * building.square_m
-            between = np.exp(np.maximum(squared_distances(places, places) / (-2 * metres**2), -20))
-            rows, squares = self._floor_of == floor, squares[:, used]
-            covariance[np.ix_(rows, rows)] = squares @ (squares @ between).T
+            if len(used):
+                rows, felt = self._floor_of == floor, building.smoothed(squares, metres)[:, used]
+                covariance[np.ix_(rows, rows)] = squares[:, used] @ felt.T.toarray(order="C")
         return covariance
 
     def _nearness(self, floor: int, points: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -145,11 +146,12 @@ class Process:
             (variance["pair"] + variance["reverse"]) * weights * to_starts,
             variance["reverse"] * weights * to_ends,
         ]
+        nodes, interpolation = _lattice_around(points)
         parts = [
             sum(share @ near.T for share, near in zip(shares, self._nearness(floor, some), strict=True))
-            for some in np.array_split(points, 1 + len(points) // POINTS_AT_A_TIME)
+            for some in np.array_split(nodes, 1 + len(nodes) // POINTS_AT_A_TIME)
         ]
-        return np.hstack(parts) + (own @ self._weights)[:, None]
+        return np.hstack(parts) @ interpolation.T + (own @ self._weights)[:, None]
 
     def path_part(self, source: Source, features: Features) -> np.ndarray:
         """In dBm: the terms that depend on what each ray crosses."""
@@ -163,8 +165,8 @@ class Process:
                 continue
             if (key := (source.floor, name, source.band)) not in self._losses:
                 felt = weights[self._floor_of == source.floor] @ self._squares[source.floor, name]
-                smoothed = self._floors[source.floor].building.smoothed
-                losses = sum(self.variances[name, metres] * smoothed(felt, metres) for metres in lengths)
+                smoothed, row = self._floors[source.floor].building.smoothed, sparse.csr_matrix(felt)
+                losses = sum(self.variances[name, m] * smoothed(row, m).toarray()[0] for m in lengths)
                 self._losses[key] = np.asarray(losses, np.float32)
             dbm += getattr(features, name) @ self._losses[key]
         return dbm
@@ -172,6 +174,16 @@ class Process:
 
 def usual_dbm(source: Source, features: Features) -> np.ndarray:
     return features.plain @ USUAL + BAND_DB.get(source.band, 0.0)
+
+
+def _lattice_around(points: np.ndarray) -> tuple[np.ndarray, sparse.csr_matrix]:
+    """The corners of the points' squares, and the (points, corners) weights of bilinear interpolation."""
+    steps = points[:, None] / LATTICE_M
+    corners = np.floor(steps) + np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+    weights, corners = np.prod(1 - np.abs(steps - corners), axis=2).ravel(), corners.reshape(-1, 2)
+    _, firsts, columns = np.unique(cell_keys(corners, 1), return_index=True, return_inverse=True)
+    layout = weights, columns, 4 * np.arange(len(points) + 1)
+    return corners[firsts] * LATTICE_M, sparse.csr_matrix(layout, (len(points), len(firsts)))
 
 
 def _inverse(terms: dict, fixed: np.ndarray, variances: dict) -> np.ndarray:

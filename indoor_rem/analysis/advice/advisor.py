@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from indoor_rem.analysis.advice.ground import Ground
-from indoor_rem.analysis.advice.placement import Placement, Placer
+from indoor_rem.analysis.advice.placement import MOST_NEW_APS, Placement, Placer
 from indoor_rem.analysis.advice.step import ADD, CHANNEL, MOVE, Step
 from indoor_rem.analysis.advice.tuning import Tuning, tune
 from indoor_rem.analysis.forecast import PREDICTABLE, Forecast, forecast
@@ -180,6 +180,8 @@ def _place(
     placements = Placer(ground, requirements.limits, mounts).place(count, movable)
     if placements and model.devices < FEW_DEVICES:
         advice.notes.append("The building's losses were learned from very few APs, so the gains are rough.")
+    if not count and len(placements) == MOST_NEW_APS:
+        advice.notes.append(f"The advice stops at {MOST_NEW_APS} APs; --add asks for more.")
     if placements and not fails:
         advice.notes.append("Coverage needs no new AP. Those asked for go where the signal is weakest.")
     return placements

@@ -11,7 +11,7 @@ from indoor_rem.core import AccessPoint
 from indoor_rem.core.grid import SILENT_DBM
 from indoor_rem.core.scan import HIDDEN
 from indoor_rem.mapping.tile import AUDIBLE
-from indoor_rem.propagation.model import REACH_M, SiteModel
+from indoor_rem.propagation.model import SiteModel
 from indoor_rem.propagation.sources import Source
 
 ANSWERS_AT_A_TIME = 2_000_000
@@ -51,17 +51,17 @@ class Ground:
         return np.hstack(parts)
 
     def predicted(
-        self, devices: Sequence[Sequence[Source]], nodes: np.ndarray
+        self, devices: Sequence[Sequence[Source]], nodes: np.ndarray, faintest_dbm: float
     ) -> tuple[np.ndarray, np.ndarray]:
-        """(devices, nodes): the level of each one's loudest radio, and its deviation."""
+        """(devices, nodes): the level of each one's loudest radio, as far as it matters, and its deviation."""
         dbm = np.full((len(devices), len(nodes)), SILENT_DBM, np.float32)
-        deviations = np.ones_like(dbm)
+        deviations, reach_m = np.ones_like(dbm), self.model.reach_m(faintest_dbm)
         for floor in self.lattices:
             rows = [row for row, radios in enumerate(devices) if radios[0].floor == floor]
             columns = np.flatnonzero(self.floors[nodes] == floor)
             if rows and len(columns):
                 points = self.points[nodes[columns]]
-                levels = self.model.levels([radio for row in rows for radio in devices[row]], points, REACH_M)
+                levels = self.model.levels([radio for row in rows for radio in devices[row]], points, reach_m)
                 firsts = np.cumsum([0, *(len(devices[row]) for row in rows[:-1])])
                 dbm[np.ix_(rows, columns)] = np.maximum.reduceat(levels, firsts)
                 deviations[np.ix_(rows, columns)] = self.model.deviations(

@@ -1,6 +1,7 @@
 """Where APs should go: the fewest new ones, and a moved one wherever that does as well."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -20,11 +21,12 @@ from indoor_rem.core.scan import band_of
 from indoor_rem.propagation.planned import bands_of
 from indoor_rem.propagation.sources import Source
 
-MOST_NEW_APS = 60
+MOST_NEW_APS = 50
 WORTHWHILE_SHARE = 0.001  # of the surveyed ground: no AP is advised for less
 APART_M = 2.0  # between two advised APs, unless the user's mounts are closer
 WEAKEST_SHARE = 0.1  # of the ground, which the APs that were asked for help if none of it fails
 MOVE_SHARE = 0.9  # of a new AP's gain, which moving an old one must come to
+MOVED_TRIED = 4  # of the nearest devices, and as many of those that would be missed least
 MOVES_TRIED = 120  # places, for all the new APs together
 
 Device = Sequence[AccessPoint]
@@ -111,7 +113,7 @@ class Placer:
             ]
             for floor, x, y in self._places[places].tolist()
         ]
-        dbm, deviations = self._ground.predicted(radios, nodes)
+        dbm, deviations = self._ground.predicted(radios, nodes, thresholds.min())
         dbm[dbm <= SILENT_DBM] = -np.inf
         return np.hstack([(dbm - threshold) / deviations for threshold in thresholds])
 
@@ -135,6 +137,9 @@ class Placer:
         if not devices or not len(rivals):
             return None
         losses = self._losses(devices, [other for other in others if other.moved])
+        metres = cdist([device[0].position for device in devices], self._places[[new.place], 1:])[:, 0]
+        tried = np.union1d(*(np.argsort(key)[:MOVED_TRIED] for key in (metres, list(map(shortfall, losses)))))
+        devices, losses = [devices[n] for n in tried], [losses[n] for n in tried]
         chances = self._chances(rivals.tolist(), self._nodes, self._thresholds)
         left, still_lost = (
             self._left(others),
@@ -149,19 +154,25 @@ class Placer:
             move if gain_move >= MOVE_SHARE * gain_new and with_move <= max(with_new, MIN_ZONE_M2) else None
         )
 
+    @cached_property
+    def _reaches(self) -> dict[int, np.ndarray]:
+        """For each of the network's devices, the demands whose threshold it was measured to reach."""
+        ground, reaches = self._ground, dict[int, np.ndarray]()
+        shown = set(ground.views[0].coverage.bssids)
+        for ap, dbm in zip(ground.radios, ground.measured, strict=True):
+            if ap.bssid in shown:
+                device = ground.model.device_of[ap.bssid]
+                reaches[device] = reaches.get(device, False) | (dbm >= self._thresholds[:, None]).ravel()
+        return reaches
+
     def _losses(self, devices: Sequence[Device], moves: Sequence[_Change]) -> list[np.ndarray]:
         """What would be lacking besides, on any floor, without each of these, once `moves` are made."""
-        ground, device_of = self._ground, self._ground.model.device_of
-        shown, loudest = set(ground.views[0].coverage.bssids), dict[int, np.ndarray]()
-        for ap, levels in zip(ground.radios, ground.measured, strict=True):
-            if ap.bssid in shown:
-                loudest[device_of[ap.bssid]] = np.maximum(loudest.get(device_of[ap.bssid], levels), levels)
-        reaches = {number: (dbm >= self._thresholds[:, None]).ravel() for number, dbm in loudest.items()}
+        ground, device_of, reaches = self._ground, self._ground.model.device_of, dict(self._reaches)
         for move in moves:
             reaches.pop(device_of[move.moved[0].bssid], None)
         needed = np.repeat(np.arange(len(self._thresholds)) + 1, len(self._nodes))
         one, two = self._lacking + sum(move.lost for move in moves)
-        met = np.tile(ground.areas, len(self._thresholds)) - one - two
+        met = np.tile(np.float32(ground.areas), len(self._thresholds)) - one - two
         # Ground that just had enough becomes one AP short, and what was one short of two becomes two short.
         loss = np.array([met - one * (needed > 1), one * (needed > 1)]) * (sum(reaches.values()) <= needed)
         return [loss * reaches.get(device_of[device[0].bssid], 0) for device in devices]

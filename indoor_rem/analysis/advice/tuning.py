@@ -11,6 +11,7 @@ from indoor_rem.analysis.advice.channel_plan import BandPlan, Radio
 from indoor_rem.analysis.advice.ground import Ground
 from indoor_rem.analysis.advice.step import Gain
 from indoor_rem.core import AccessPoint, Grid
+from indoor_rem.core.channels import CONTENDING_DBM
 from indoor_rem.core.scan import band_of
 from indoor_rem.propagation.planned import PlannedAp, bands_of
 
@@ -53,7 +54,7 @@ def tune(
         future = dict(measured)
         for _, ap, sources in planned:
             for source in (source for source in sources if source.band == band):
-                dbm = ground.predicted([[source]], nodes)[0][0]
+                dbm = ground.predicted([[source]], nodes, CONTENDING_DBM)[0][0]
                 if ap.bssid in measured:
                     future[ap.bssid] = ap, measured[ap.bssid][1]._replace(dbm=dbm)
                 elif not ap.frequency_mhz:
