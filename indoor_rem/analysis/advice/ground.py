@@ -53,7 +53,7 @@ class Ground:
     def predicted(
         self, devices: Sequence[Sequence[Source]], nodes: np.ndarray, faintest_dbm: float
     ) -> tuple[np.ndarray, np.ndarray]:
-        """(devices, nodes): the level of each one's loudest radio, as far as it matters, and its deviation."""
+        """(devices, nodes): each one's loudest radio, out to about `faintest_dbm`, and its deviation."""
         dbm = np.full((len(devices), len(nodes)), SILENT_DBM, np.float32)
         deviations, reach_m = np.ones_like(dbm), self.model.reach_m(faintest_dbm)
         for floor in self.lattices:
