@@ -138,6 +138,8 @@ class PoseSync(RemNode):
             "last_scan_age_s": round(time.monotonic() - self.last_scan_at, 1),
             **{f"dropped_{reason}": count for reason, count in pairer.dropped.items()},
             "last_malformed": self.malformed or None,
+            # For rem_surveyor, since any other trouble would hide these in the message.
+            "do_not_drive": "recording is paused" if pairer.paused else self._doubt_of_pose() or None,
         }
         if self.backup_fault:  # the builder still gets everything
             self.diagnose(ERROR, f"the robot keeps no copy: {self.backup_fault}", values)
@@ -174,6 +176,15 @@ class PoseSync(RemNode):
             return (
                 f"scans are waiting: {EXPLANATIONS[reason]} (frames: {' '.join(pairer.history.frames[:12])})"
             )
+        if (doubt := self._doubt_of_pose()) or not pairer.placer.in_outage:
+            return doubt
+        if pairer.amcl_converged is False:
+            return "holding samples until AMCL has converged; give it an initial pose, and drive a little"
+        frames = f"{pairer.settings.map_frame} → {pairer.settings.odom_frame}"
+        return f"holding samples until {frames} arrives; is SLAM or AMCL running, and its clock set?"
+
+    def _doubt_of_pose(self) -> str:
+        pairer = self.pairer
         if is_adrift(pairer.placer.corrections.run):
             return LOST
         if not pairer.placer.in_outage:
@@ -184,10 +195,7 @@ class PoseSync(RemNode):
             return "holding samples: SLAM's pose has parted from odometry; stop, and check it in RViz"
         if pairer.own_corrections:
             return "holding samples: rem_localizer broadcasts the map frame, and its guess is no truth"
-        if pairer.amcl_converged is False:
-            return "holding samples until AMCL has converged; give it an initial pose, and drive a little"
-        frames = f"{pairer.settings.map_frame} → {pairer.settings.odom_frame}"
-        return f"holding samples until {frames} arrives; is SLAM or AMCL running, and its clock set?"
+        return ""
 
     def close(self) -> None:
         self._pair()

@@ -9,14 +9,11 @@ from rclpy.qos import qos_profile_sensor_data
 from indoor_rem.nodes.base import RemNode
 from indoor_rem.nodes.cmd_vel_guard import NAME as GUARD
 from indoor_rem.nodes.inbox import Inbox
-from indoor_rem.nodes.pose_sync import LOST
 
 STALE_S = 5.0  # each node reports once a second
-NOT_RECORDING = ("paused", LOST, "holding samples:")  # how pose_sync's messages then begin
 
 
 class Status(NamedTuple):
-    message: str
     values: dict[str, str]
     heard_at: float
 
@@ -36,7 +33,7 @@ class RobotHealth:
             for status in message.status:
                 if (name := status.name.removeprefix(self._prefix)) in (GUARD, "pose_sync", "rem_builder"):
                     values = {pair.key: pair.value for pair in status.values}
-                    self._statuses[name] = Status(status.message, values, time.monotonic())
+                    self._statuses[name] = Status(values, time.monotonic())
 
     @property
     def guard_fault(self) -> str:
@@ -47,7 +44,8 @@ class RobotHealth:
     @property
     def recording_fault(self) -> str:
         status = self._status("pose_sync")
-        return f"pose_sync: {status.message}" if status and status.message.startswith(NOT_RECORDING) else ""
+        fault = status and status.values.get("do_not_drive")
+        return f"pose_sync: {fault}" if fault else ""
 
     @property
     def builders_floor(self) -> str | None:

@@ -1,27 +1,31 @@
 """A whole survey under the real Nav2 and a real SLAM, from an unknown map to the report."""
 
 import math
-import os
-import signal
 
 import numpy as np
 import pytest
 from PIL import ImageColor, ImageGrab
+from std_srvs.srv import Trigger
 
 from indoor_rem import RadioMap
 from indoor_rem.core.grid import FREE
 from indoor_rem.nodes.view.survey_view import TO_COVER_COLOUR, TOUR_COLOUR
 from indoor_rem.planning.drivable import drivable_regions
+from indoor_rem.sim.sites import office
+from indoor_rem.sim.surveys import simulate_survey
+from indoor_rem.survey.save import save
+from support.nav2_robot import Nav2Robot
 from support.scene import stored
 from support.stack import executable
+from support.stack_robot import START
 
 pytestmark = pytest.mark.stack
-SPEEDUP = 3
+SPEEDUP = 4
+NEAR_AP_COLOUR = "#5ec962"  # −45 dBm in the heatmap
 AREA = "-3,-5.5 15,-5.5 15,6.5 -3,6.5"  # round the office, in the frame of a SLAM that began at START
 
 
-def test_the_office_is_explored_surveyed_and_reported(ros, stack, display, tmp_path):
-    executable("rviz2", "rviz2")
+def test_the_office_is_explored_surveyed_and_reported(ros, stack, tmp_path):
     robot = stack.robot(speedup=SPEEDUP, stream="sampler")
     # The rooms look alike to a lidar of 3.5 m, and the usual search of 8 m closes false loops between them.
     stack.slam_toolbox(map_update_interval=2.0, loop_search_space_dimension=2.0)
@@ -33,20 +37,7 @@ def test_the_office_is_explored_surveyed_and_reported(ros, stack, display, tmp_p
     def status(key):
         return ros.diagnostics("/rem_surveyor").get(key, "")
 
-    def is_drawn():
-        ros.spin(1)
-        (picture := ImageGrab.grab(xdisplay=display)).save(tmp_path / "rviz.png")
-        return all(
-            (np.abs(np.asarray(picture).astype(int) - ImageColor.getrgb(colour)).max(axis=2) < 6).sum() > 300
-            for colour in (TO_COVER_COLOUR, TOUR_COLOUR)
-        )
-
-    ros.wait_for(lambda: float(status("driven_m") or 0) > 75, seconds=900)
-    robot.speedup = 0.2
-    rviz = stack.launch("rviz", env={"DISPLAY": display}, use_sim_time=True)
-    ros.wait_for(lambda: is_drawn() and ros.spin(5) is None and is_drawn())
-    os.killpg(rviz.pid, signal.SIGKILL)  # drawing without a GPU takes a core
-    robot.speedup = SPEEDUP
+    ros.wait_for(lambda: status("state") == "surveying", seconds=120)
     ros.wait_for(lambda: status("state") in ("finished", "paused"), seconds=1500)
     assert status("state") == "finished", launch.output
     robot.speedup = 1
@@ -66,3 +57,31 @@ def test_the_office_is_explored_surveyed_and_reported(ros, stack, display, tmp_p
     assert from_start_m < 0.75
     assert drivable_regions(robot.plan, 0.05).at(track[:, 1:3], 0).all(), "it touched a wall"
     assert (tmp_path / "a-report" / "report.html").is_file()
+
+
+def test_rviz_shows_what_is_missing_from_a_survey_before_the_robot_moves(ros, stack, display, tmp_path):
+    executable("rviz2", "rviz2")
+    survey = simulate_survey(office(), stream="sampler", start=1e9)
+    save(survey.select(survey.samples["x"] < 5.5), tmp_path / "a.rem")
+    robot = Nav2Robot(ros, office(), START)
+
+    def is_drawn():
+        ros.spin(3)
+        (picture := ImageGrab.grab(xdisplay=display)).save(tmp_path / "rviz.png")
+        pixels = np.asarray(picture).astype(int)
+        return all(
+            (np.abs(pixels - ImageColor.getrgb(colour)).max(axis=2) < 6).sum() > count
+            for colour, count in ((TO_COVER_COLOUR, 50_000), (TOUR_COLOUR, 2_000), (NEAR_AP_COLOUR, 500))
+        )
+
+    try:
+        stack.launch("robot", sampler=False)
+        area = "-0.3,-0.3 16.3,-0.3 16.3,5.9 12.3,5.9 12.3,10.3 -0.3,10.3"
+        stack.launch("survey", env={"DISPLAY": display}, survey=tmp_path / "a.rem", area=area)
+        ros.wait_for(is_drawn, seconds=120)
+        assert not robot.navigator.goals
+        assert ros.call(Trigger, "rem/survey/start").success
+        ros.wait_for(lambda: robot.navigator.driven_m > 1)
+        assert is_drawn()
+    finally:
+        robot.close()
