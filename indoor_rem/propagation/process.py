@@ -13,7 +13,8 @@ from indoor_rem.propagation.sources import Source
 
 # Before any data: dBm at 10 m, and dB for a tenfold distance, half a metre of wall, and so on.
 USUAL = np.array([-60.0, -25.0, -3.0, -6.0, -2.0])
-PLAIN_VARIANCE, FOREIGN_VARIANCE = 100.0, 16.0
+PLAIN_VARIANCE = 100.0
+FOREIGN_VARIANCES = np.array([16.0, 64.0])  # of the first two, between other APs and the network's
 BAND_DB = {"5": -5.0, "6": -6.0}
 BAND_LIKENESS = 0.85  # the correlation between what a building does to two bands
 CURVES = ("bends", "unlikeness")  # features whose weights the site may find to be small
@@ -57,9 +58,9 @@ class Process:
         self._source_of = np.repeat(np.arange(len(rays)), [len(each.dbm) for each in rays])
         self._floor_of = np.array([source.floor for source in self._sources])[self._source_of]
         self._starts = np.array([source.place for source in self._sources])[self._source_of]
-        self._foreign = np.array([source.is_foreign for source in self._sources], float)[self._source_of]
         self._ends = np.vstack([each.ends for each in rays])
         self._plain = np.vstack([each.features.plain for each in rays])
+        self._foreign = np.vstack([each.features.plain[:, :2] * each.source.is_foreign for each in rays])
         self._curves = {name: np.vstack([getattr(each.features, name) for each in rays]) for name in CURVES}
         self._squares = {
             (floor, name): sparse.vstack(
@@ -91,8 +92,8 @@ class Process:
 
     def _plain_covariance(self) -> np.ndarray:
         band = np.array([self._alike(source)[0] for source in self._sources])[self._source_of]
-        plain, foreign = self._plain @ self._plain.T, np.outer(self._foreign, self._foreign)
-        return PLAIN_VARIANCE * band * plain + FOREIGN_VARIANCE * foreign
+        foreign = self._foreign * FOREIGN_VARIANCES @ self._foreign.T
+        return PLAIN_VARIANCE * band * (self._plain @ self._plain.T) + foreign
 
     def _covariances(self) -> Iterator[tuple[object, np.ndarray]]:
         alike = np.array([self._alike(source) for source in self._sources])
@@ -159,7 +160,8 @@ class Process:
         dbm = usual_dbm(source, features) + features.plain @ (PLAIN_VARIANCE * weights @ self._plain)
         for name, table in self._curves.items():
             dbm += getattr(features, name) @ (self.variances[name] * weights @ table)
-        dbm += source.is_foreign * FOREIGN_VARIANCE * self._foreign @ self._weights
+        if source.is_foreign:
+            dbm += features.plain[:, :2] @ (FOREIGN_VARIANCES * (self._weights @ self._foreign))
         for name, lengths in LOSS_M.items():
             if (source.floor, name) not in self._squares:
                 continue

@@ -11,6 +11,8 @@ from indoor_rem.core.scan import band_of
 from indoor_rem.mapping.radio_map import RadioMap
 
 SAME_DEVICE_M = 1.5  # estimated positions that are this close are one device's
+# An AP that is never heard within this of the loudest is behind a ceiling or an outer wall.
+HIDDEN_DB, PEAK_CELLS = 10.0, 5
 UNTUNED_RADIOS = 2  # that a device is taken to have, where no frequency tells its BSSIDs apart
 
 
@@ -22,7 +24,7 @@ class Source(NamedTuple):
     y: float
     band: str = ""
     device: int = NONE  # that it is, or was before it was moved
-    is_foreign: bool = False  # of another network, whose APs may be louder or quieter
+    is_foreign: bool = False  # of another network, or not really on this floor: it may be louder or quieter
     bssid: str = ""
 
     @property
@@ -64,4 +66,11 @@ def sources_of(radio_map: RadioMap, devices: list[list[AccessPoint]], network: s
             taken[device, (band := band_of(ap.frequency_mhz))] += 1
             if taken[device, band] <= (1 if band else UNTUNED_RADIOS):
                 sources.append(Source(floor, *position, band, device, is_foreign, ap.bssid))
-    return sources
+    peaks: dict[int, float] = {}
+    for source in sources:
+        loudest = np.sort(radio_map.heard([source.bssid], source.floor).dbm)[-PEAK_CELLS:]
+        if len(loudest) and not source.is_foreign:
+            peaks[source.device] = max(peaks.get(source.device, -np.inf), loudest.mean())
+    given = {source.device for source in sources if aps[source.bssid].position}
+    hidden = {device for device, dbm in peaks.items() if dbm < max(peaks.values()) - HIDDEN_DB} - given
+    return [source._replace(is_foreign=True) if source.device in hidden else source for source in sources]

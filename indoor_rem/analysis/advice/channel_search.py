@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-STEPS, STEPS_A_RADIO = 400, 15
+STEPS, STEPS_A_RADIO = 1000, 15
+KICK_EVERY, KICKS = 40, 4  # steps; so many of them are random, or the search can circle in one valley
 
 
 def overlap(one: np.ndarray, other: np.ndarray) -> np.ndarray:
@@ -36,7 +37,9 @@ def search(weights: np.ndarray, spans: Sequence[np.ndarray], prices: Sequence[np
         rises = costs - costs[rows, choice[free], None]
         rises[rows, choice[free]] = np.inf
         rises[(barred_until > step) & (excess + rises > -1e-6)] = np.inf
-        row, option = np.unravel_index(rises.argmin(), rises.shape)
+        is_kick = step % KICK_EVERY >= KICK_EVERY - min(KICKS, len(free))
+        merits = np.where(np.isinf(rises), np.inf, random.random(rises.shape)) if is_kick else rises
+        row, option = np.unravel_index(merits.argmin(), rises.shape)
         if np.isinf(rises[row, option]):
             continue
         radio, former = free[row], choice[free[row]]
