@@ -51,7 +51,9 @@ def forecast(
     for name in ("strongest", "second"):
         layers[name][is_shown & np.isnan(layers[name])] = SILENT_DBM
     lattice, bssids, threshold = Lattice(view), list(rest.bssids), requirements.threshold_dbm
-    weak_m2 = np.tile(lattice.areas(layers["strongest"] < threshold), (len(SHIFTS), 1))
+    weak_m2 = lattice.areas(layers["strongest"] < threshold)
+    # The planned APs' errors go together, so a node has the chance that its likeliest one gives it.
+    misses = np.ones((len(SHIFTS), len(weak_m2)))
 
     reach_m = model.reach_m(min(threshold, CONTENDING_DBM))
     for device in _devices(view, planned):
@@ -60,7 +62,7 @@ def forecast(
             model.levels(radios, lattice.points, reach_m),
             model.deviations(radios, lattice.points)[0],
         )
-        weak_m2 *= ndtr((threshold - levels.max(axis=0)) / deviation - SHIFTS)
+        misses = np.minimum(misses, ndtr((threshold - levels.max(axis=0)) / deviation - SHIFTS))
         bssids += dict.fromkeys(bssid for bssid, _ in device if bssid not in bssids)
         serving = np.array([bssids.index(bssid) for bssid, _ in device])[levels.argmax(axis=0)]
         dbm = lattice.spread(np.where(levels < SENSITIVITY_DBM, SILENT_DBM, levels).max(axis=0))
@@ -75,7 +77,7 @@ def forecast(
         {name: replace(rest.strongest, values=cells) for name, cells in layers.items()}, bssids
     )
     findings = find(coverage, view.area, threshold, view.subject.has_scans, requirements.drop_dbm)
-    expected_m2, most_m2, least_m2 = weak_m2.sum(axis=1).tolist()
+    expected_m2, most_m2, least_m2 = (misses @ weak_m2).tolist()
     compliance = comply(coverage, view.area.free_in_layers, [], requirements)
     unchanged = [check for check in view.compliance.checks if check.name not in PREDICTABLE]
     after = replace(

@@ -19,7 +19,7 @@ from indoor_rem.core.text import slug
 from indoor_rem.mapping.layers import overlapping
 from indoor_rem.propagation.planned import ADDED, PlannedAp
 from indoor_rem.report import data_files
-from indoor_rem.report.colours import THRESHOLD_COLOUR
+from indoor_rem.report.colours import PREDICTED_THRESHOLD_COLOUR
 from indoor_rem.report.plots import Backdrop, Proposal, Stipple, draw
 from indoor_rem.survey.tables import write_csv
 
@@ -78,8 +78,14 @@ class OutlookWriter:
             inventory.marks(self._aps, view.floor, set(view.coverage.bssids) - gone),
             stipples=[
                 Stipple(forecast.gained, "o", "black", 1.5, "gained"),
-                Stipple(view.findings.weak & ~forecast.lost, "x", THRESHOLD_COLOUR, 3.0, "still too weak"),
-                Stipple(forecast.lost, "v", "#00e5ff", 3.0, "lost"),
+                Stipple(
+                    view.findings.weak & ~forecast.lost,
+                    "x",
+                    PREDICTED_THRESHOLD_COLOUR,
+                    3.0,
+                    "still too weak",
+                ),
+                Stipple(forecast.lost, "v", PREDICTED_THRESHOLD_COLOUR, 3.0, "lost"),
             ],
             proposals=proposals,
         )

@@ -27,6 +27,7 @@ from indoor_rem.core.layer import Scale
 from indoor_rem.mapping.radio_map import RadioMap
 from indoor_rem.report.colours import (
     INCIDENT_COLOURS,
+    PREDICTED_THRESHOLD_COLOUR,
     PROPOSAL_COLOUR,
     ROAM_COLOUR,
     SILENT_COLOUR,
@@ -143,7 +144,8 @@ def draw(
         _fill(axes, layer, silent, SILENT_COLOUR)
         legend.append(Patch(facecolor=SILENT_COLOUR, label="not heard"))
     if scale.threshold is not None:
-        legend.append(_outline(axes, layer, scale.threshold, scale.unit))
+        colour = THRESHOLD_COLOUR if proposals is None else PREDICTED_THRESHOLD_COLOUR
+        legend.append(_outline(axes, layer, scale.threshold, scale.unit, colour))
         bar.ax.axhline(scale.threshold, color=legend[-1].get_color(), linewidth=2)
     if findings:
         weak = Stipple(findings.weak, "x", THRESHOLD_COLOUR, 3.0, "too weak")
@@ -208,15 +210,15 @@ def _fill(axes: Axes, grid: Grid, mask: np.ndarray, colour: str, zorder: int = 0
     _show(axes, grid, np.where(mask, np.float32(0), np.nan), cmap=ListedColormap([colour]), zorder=zorder)
 
 
-def _outline(axes: Axes, layer: Grid, threshold: float, unit: str) -> Line2D:
+def _outline(axes: Axes, layer: Grid, threshold: float, unit: str, colour: str) -> Line2D:
     if (layer.values < threshold).any() and (layer.values > threshold).any():
         x, y = (
             start + (np.arange(cells) + 0.5) * layer.resolution
             for start, cells in zip(layer.origin[:2], layer.values.shape[::-1], strict=True)
         )
         levels = np.ma.masked_invalid(layer.values)
-        axes.contour(x, y, levels, [threshold], colors=THRESHOLD_COLOUR, linestyles="solid")
-    return Line2D([], [], color=THRESHOLD_COLOUR, label=f"{threshold:g} {unit}".replace("-", "−"))
+        axes.contour(x, y, levels, [threshold], colors=colour, linestyles="solid")
+    return Line2D([], [], color=colour, label=f"{threshold:g} {unit}".replace("-", "−"))
 
 
 def _trace(axes: Axes, incidents: Sequence[Incident]) -> list[Line2D]:

@@ -9,7 +9,7 @@ import pytest
 from indoor_rem import RadioMap
 from indoor_rem.analysis.advice.advisor import Request
 from indoor_rem.analysis.advice.allowed_channels import options, parse_channels, usual_channels
-from indoor_rem.analysis.advice.cover import Cover
+from indoor_rem.analysis.advice.cover import Cover, after, shortfall
 from indoor_rem.core import AccessPoint, Reading, RemError
 from indoor_rem.core.requirements import Requirements
 from indoor_rem.survey.survey_file import SurveyWriter
@@ -137,6 +137,11 @@ def test_two_places_are_found_where_choosing_the_best_first_would_take_three():
     chances = np.float32([[0, 1, 1, 1, 1, 0], [1, 1, 1, 0, 0, 0], [0, 0, 0, 1, 1, 1]])
     cover = Cover(np.float32([[5] * 6, [0] * 6]), chances, np.eye(3, dtype=bool))
     assert sorted(cover.fewest(1, 1, 9)) == [1, 2] and cover.exactly(1) == [0]
+
+
+def test_many_doubtful_aps_promise_no_more_than_the_best_of_them():
+    assert shortfall(after(np.float32([[10], [0]]), np.full((9, 1), 0.4))) == pytest.approx(6)
+    assert shortfall(after(np.float32([[0], [10]]), np.float32([[1], [0.4], [0.3]]))) == pytest.approx(6)
 
 
 def test_the_command_writes_advice_that_can_be_planned(cli, tmp_path):

@@ -12,11 +12,15 @@ EXCHANGE_ROUNDS = 3
 
 
 def after(lacking: np.ndarray, chances: Iterable[np.ndarray]) -> np.ndarray:
-    """What is still expected to be lacking with those APs."""
-    one, two = lacking
+    """What is still expected to be lacking with those APs.
+
+    They share one model and one assumed power, so their errors are taken to go together: ten APs that
+    each might reach a place are no surer than the best of them.
+    """
+    (one, two), best, second = lacking, np.float32(0), np.float32(0)
     for chance in chances:
-        one, two = one * (1 - chance) + two * chance, two * (1 - chance)
-    return np.array([one, two], np.float32)
+        best, second = np.maximum(best, chance), np.maximum(second, np.minimum(best, chance))
+    return np.array([one * (1 - best) + two * (best - second), two * (1 - best)], np.float32)
 
 
 def shortfall(lacking: np.ndarray) -> float:
@@ -44,9 +48,11 @@ class Cover:
             likely = self._gains(self._likely, chosen)
             finishing = likely > left - tolerated_m2
             useful = finishing if finishing.any() else likely >= worthwhile_m2
-            if not useful.any():
+            more = [*chosen, int(np.where(useful, self._gains(self._chances, chosen), -1).argmax())]
+            is_worthwhile = self._expected_left(chosen) - self._expected_left(more) >= worthwhile_m2
+            if not (finishing.any() or (useful.any() and is_worthwhile)):
                 break
-            chosen.append(int(np.where(useful, self._gains(self._chances, chosen), -1).argmax()))
+            chosen = more
             # Choosing one at a time leaves gaps between them, which shifting the earlier ones may close.
             shifted = self._exchanged(chosen, rounds=1 if len(chosen) > 8 else EXCHANGE_ROUNDS)
             if self._likely_left(shifted) < max(self._likely_left(chosen), tolerated_m2):
@@ -63,7 +69,11 @@ class Cover:
         return shortfall(after(self._lacking, self._likely[chosen]))
 
     def _gains(self, chances: np.ndarray, chosen: list[int]) -> np.ndarray:
+        """For ranking only: a further place counts as independent of the chosen, to be quick."""
         return np.where(self._taken(chosen), -1, chances @ after(self._lacking, chances[chosen]).sum(axis=0))
+
+    def _expected_left(self, chosen: list[int]) -> float:
+        return shortfall(after(self._lacking, self._chances[chosen]))
 
     def _exchanged(self, chosen: list[int], rounds: int = EXCHANGE_ROUNDS) -> list[int]:
         """Each in turn goes to the best place, given the others."""
