@@ -38,7 +38,7 @@ def is_real_ground(centres: np.ndarray, samples: np.ndarray) -> np.ndarray:
 
 
 def _spots(centres: np.ndarray, samples: np.ndarray, patch: np.ndarray) -> np.ndarray:
-    """For each patch, its cells that were stood in for long, with no other next to them: a survey by spots."""
+    """For each patch, its cells that were stood in for long, with no other next to them."""
     stood = np.flatnonzero((samples >= SPOT_SAMPLES) & (np.bincount(patch) < MIN_CELLS)[patch])
     if not len(stood):
         return np.zeros(patch.max() + 1, int)
