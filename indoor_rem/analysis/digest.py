@@ -12,13 +12,14 @@ from indoor_rem.analysis.incident_finder import IncidentFinder
 from indoor_rem.core import Survey
 from indoor_rem.core.dates import is_date, when
 from indoor_rem.core.grid import one_in_each_cell
-from indoor_rem.core.pieces import PIECE_READINGS, PIECE_SAMPLES, Pieces
+from indoor_rem.core.pieces import Pieces
 from indoor_rem.core.requirements import Requirements
 from indoor_rem.core.text import printable
 from indoor_rem.mapping.radio_map import RadioMap
 from indoor_rem.mapping.tile import REACH_M
 
 SCANNED_CELL_M = 0.25
+LATEST_SAMPLES, LATEST_READINGS = 20_000, 400_000
 RUN = ["run", "receiver", "floor"]
 
 
@@ -35,7 +36,7 @@ class Digest:
         self._finder = IncidentFinder()
         self._scanned: defaultdict[int, np.ndarray] = defaultdict(lambda: np.empty((0, 2)))
         self._runs: list[pd.DataFrame] = []
-        self.latest = Survey()  # about a piece of the newest samples, with those networks' readings
+        self.latest = Survey()  # the newest samples, with those networks' readings
         self.radio_map = RadioMap.of_pieces(Pieces.of(survey), self._note, **map_options)
         self.incidents = self._finder.finish()
 
@@ -77,5 +78,5 @@ class Digest:
         networks = list(self._networks) or [radio_map.default_network]
         piece = piece.of_aps([bssid for network in networks for bssid in radio_map.bssids_of(network)])
         both = Survey.concatenate([self.latest, Survey(piece.samples, piece.readings)])
-        share = max(len(both) / PIECE_SAMPLES, len(both.readings) / PIECE_READINGS, 1)
+        share = max(len(both) / LATEST_SAMPLES, len(both.readings) / LATEST_READINGS, 1)
         self.latest = both if share == 1 else both.select(np.arange(len(both)) >= len(both) * (1 - 1 / share))

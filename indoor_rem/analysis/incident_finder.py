@@ -18,6 +18,7 @@ from indoor_rem.core.requirements import DEFAULT_REQUIREMENTS, Requirements
 CLOSED_S = 30.0  # this long after its end, later samples cannot change an incident
 CONTEXT_S = 20.0  # before one, which its cause is told from
 CELL_M, SAME_PLACE_M, OTHER_PASS_S = 0.25, 1.0, 20.0
+OPEN_RUNS = 32  # more robots than drive at once
 MOSTLY = 0.7  # of an incident's path
 
 
@@ -31,7 +32,7 @@ def find_incidents(
     return finder.finish()
 
 
-@dataclass
+@dataclass(eq=False)
 class _Run:
     closed: list[Incident] = field(default_factory=list)
     open: list[Incident] = field(default_factory=list)
@@ -39,11 +40,17 @@ class _Run:
     tail: Survey = field(default_factory=Survey)
     working: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))  # since `closed_until`
 
+    def end(self) -> None:
+        """If it does go on after all, it is as a further run."""
+        self.closed_until = np.fmax(self.closed_until, self.tail.samples["stamp"].max(initial=-np.inf))
+        self.closed, self.open, self.tail = self.closed + self.open, [], Survey()
+
 
 class IncidentFinder:
     def __init__(self) -> None:
         self._runs: defaultdict[Key, _Run] = defaultdict(_Run)
         self._working: defaultdict[int, _WorkingGround] = defaultdict(_WorkingGround)  # by floor
+        self._latest: list[_Run] = []  # those that have a tail
 
     @property
     def incidents(self) -> list[Incident]:
@@ -68,6 +75,9 @@ class IncidentFinder:
             self._working[key[1]].add(working[working[:, 2] < cut])
             run.working, run.closed_until = working[working[:, 2] >= cut], max(run.closed_until, cut)
             run.tail = tail.select(tail.samples["stamp"] >= cut - CONTEXT_S)
+            self._latest = [*(other for other in self._latest if other is not run), run]
+        while len(self._latest) > OPEN_RUNS:
+            self._latest.pop(0).end()
 
     def move(self, before: Survey, after: Survey) -> None:
         """Incidents that began among these samples go where those did."""

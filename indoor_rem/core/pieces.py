@@ -9,7 +9,7 @@ from indoor_rem.core.dates import is_date
 from indoor_rem.core.grid import FloorPlan
 from indoor_rem.core.survey import Survey
 
-PIECE_SAMPLES, PIECE_READINGS = 20_000, 400_000  # a piece ends at about either
+PIECE_SAMPLES, PIECE_READINGS = 8_000, 400_000  # a piece ends at about either
 STEP_SAMPLES = 500  # pieces are cut between such steps, so that every format is cut alike
 
 Key = tuple[str, int]  # run, floor

@@ -60,7 +60,7 @@ class SurveyReader:
                 stamps = np.fromiter(
                     (row[0] for row in query(f"SELECT stamp {span} ORDER BY id", bounds)), float
                 )
-                in_time = ids[rows_in_time(stamps)]
+                in_time = ids if (stamps[1:] >= stamps[:-1]).all() else ids[rows_in_time(stamps)]
         return Pieces(
             lambda by_date: joined(map(self._samples, steps(in_time if by_date else ids))), runs, slam_maps
         )
