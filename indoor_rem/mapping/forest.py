@@ -11,6 +11,7 @@ from scipy import sparse
 
 from indoor_rem.core.arrays import NONE, renumbered, run_starts, with_room
 
+POINTS_AT_A_TIME = 3_000  # bounds the memory of an insertion
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))  # spreads any number of directions evenly
 
 
@@ -41,10 +42,11 @@ class Forest:
         """Insert (n, 2) points, which must differ from each other and from those already in."""
         first, trees = len(self.points), len(self._leaf_sizes)
         self.points = np.concatenate([self.points, points])
-        tree, point = np.indices((trees, len(points))).reshape(2, -1)
-        pending_points = np.array([tree, tree, point + first])
-        while pending_points.size:
-            pending_points = self._descend(self._empty_leaves(pending_points))
+        for start in range(first, len(self.points), POINTS_AT_A_TIME):
+            tree, point = np.indices((trees, min(POINTS_AT_A_TIME, len(self.points) - start))).reshape(2, -1)
+            pending_points = np.array([tree, tree, point + start])
+            while pending_points.size:
+                pending_points = self._descend(self._empty_leaves(pending_points))
 
     def votes(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The members of the leaves that `points` fall in, and (points, members): their share of the mean."""

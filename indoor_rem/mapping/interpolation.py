@@ -33,6 +33,7 @@ class Interpolation:
 
     def enlarge(self, table: np.ndarray, picks: np.ndarray | None = None) -> np.ndarray:
         """(columns, pixels, pixels), from a table with a row for each node; or only the pixels in `picks`."""
+        table = table.astype(np.float32, copy=False)
         linear = _linear(self.pixels) if picks is None else _linear(self.pixels)[picks]
         images = linear @ (table.T.reshape(-1, NODES) @ linear.T).reshape(-1, NODES, len(linear))
         if len(self._beside_walls) and len(images):

@@ -26,7 +26,7 @@ RIM_M = 2.8  # and never beyond this, where gaps begin to level off toward FAR_M
 
 
 class Tile(NamedTuple):
-    """Tables with a row for each node of the lattice."""
+    """Tables with a row for each node of the lattice. Those of the many APs are float16."""
 
     aps: np.ndarray  # those that are audible somewhere in it
     prediction: Prediction
@@ -128,7 +128,9 @@ def make_tiles(lattices: list[Interpolation], model: Field, catalog: Catalog) ->
     for number, lattice in enumerate(lattices):
         rows = slice(number * len(LATTICE), (number + 1) * len(LATTICE))
         audible = prediction.heard[rows].max(axis=0) >= AUDIBLE
-        dbm, std, heard, gaps = (table[rows].compress(audible, axis=1) for table in (*prediction, ap_gaps))
+        dbm, std, heard, gaps = (
+            table[rows].compress(audible, axis=1).astype(np.float16) for table in (*prediction, ap_gaps)
+        )
         yield Tile(
             aps[audible], Prediction(dbm, std, heard), gaps, channels, channel_gaps[rows].copy(), lattice
         )

@@ -40,8 +40,9 @@ def timeline(survey: Survey) -> Iterator[Moment]:
             odometry = Trajectory(stamps, np.array([sample.odom[:3] for sample in samples if sample.odom]))
         moments = {}
         for stamp, sample in zip(stamps.tolist(), samples, strict=True):
-            for reading, place in zip(sample.scan.readings, sample.places, strict=True):
-                heard = stamp - reading.age_s
+            ages = (reading.age_s for reading in sample.scan.readings)
+            for age_s, place in dict(zip(ages, sample.places, strict=True)).items():
+                heard = stamp - age_s
                 moments[round(heard, 6)] = Moment(heard, Pose(*place, *sample.pose[2:]), None, None)
         for stamp, sample in zip(stamps.tolist(), samples, strict=True):
             moments[round(stamp, 6)] = Moment(stamp, sample.pose, None, sample)

@@ -38,6 +38,8 @@ def encode(message: Any) -> bytes:
 
 def pack(type_name: str, /, **fields: Any) -> Any:
     """A `Make` that gives a DiagnosticArray as its bytes, several times quicker than `encode`."""
+    if type_name == "diagnostic_msgs/KeyValue":  # nearly every call
+        return _pair(fields["key"], fields["value"])
     return PACKERS[type_name](**fields)
 
 
@@ -80,7 +82,6 @@ _count = struct.Struct("<I").pack
 PACKERS: dict[str, Callable[..., Any]] = {
     "builtin_interfaces/Time": lambda sec, nanosec: struct.pack("<iI", sec, nanosec),
     "std_msgs/Header": lambda stamp, frame_id: stamp + _names(frame_id),
-    "diagnostic_msgs/KeyValue": _pair,
     "diagnostic_msgs/DiagnosticStatus": _status,
     "diagnostic_msgs/DiagnosticArray": _array,
 }
