@@ -77,7 +77,10 @@ def forecast(
         {name: replace(rest.strongest, values=cells) for name, cells in layers.items()}, bssids
     )
     findings = find(coverage, view.area, threshold, view.subject.has_scans, requirements.drop_dbm)
-    expected_m2, most_m2, least_m2 = (misses @ weak_m2).tolist()
+    expected_m2, most_m2, least_m2 = (
+        findings.surveyed_m2
+        * (misses @ weak_m2 / findings.surveyed_m2).round(9)  # so that all is exactly all
+    ).tolist()
     compliance = comply(coverage, view.area.free_in_layers, [], requirements)
     unchanged = [check for check in view.compliance.checks if check.name not in PREDICTABLE]
     after = replace(
