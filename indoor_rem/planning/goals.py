@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from indoor_rem.core import FloorPlan, Pose
+from indoor_rem.core.grid import OCCUPIED, UNKNOWN
 from indoor_rem.planning.area import Area
 from indoor_rem.planning.ground import Ground
 from indoor_rem.planning.link_watch import MARGIN_DB
@@ -23,6 +24,7 @@ WEAK_M = 0.9  # are kept from a place where the link was about to drop
 GOOD_MARGIN_DB = 8.0
 SHORTEST_LEG_M, LONGEST_LEG_M = 0.6, 8.0
 SWATH_M = 2.5  # of new ground along a metre of driving, on average
+FOOTPRINT = 0.05 * (np.argwhere(np.ones((7, 7))) - 3)  # points that a robot surely covers
 
 Disc = tuple[float, float, float]  # x, y and radius
 
@@ -62,14 +64,20 @@ class Goals:
         self._turned_at: list[Place] = []
         self._visited: list[Disc] = []
         self._stops = np.empty((0, 2))
-        self._made: tuple[FloorPlan, Area | None, Ground] | None = None
+        self._made: tuple[tuple, Ground] | None = None
 
     @property
     def ground(self) -> Ground:
         assert self.plan
-        if not (self._made and self._made[0] is self.plan and self._made[1] is self.area):
-            self._made = self.plan, self.area, Ground(self.plan, self.area)
-        return self._made[2]
+        inputs = self.plan, self.area, self.exploring
+        if not self._made or self._made[0] != inputs:
+            driven = self._heard_table()[:, :2] if self.exploring else None
+            self._made = inputs, Ground(self.plan, self.area, driven)
+        return self._made[1]
+
+    def is_in_a_wall(self, place: Place) -> bool:
+        """As a goal on unknown ground may turn out to be."""
+        return bool(self.plan and (self.plan.at(place + FOOTPRINT, UNKNOWN) == OCCUPIED).any())
 
     def is_on_ground(self, place: Place) -> bool:
         return self.ground.node_near(place, ON_GROUND_M) is not None
@@ -79,8 +87,11 @@ class Goals:
 
     def note_visit(self, stop: Place, now: float) -> None:
         """No stop is made twice, whatever came of it, so every survey ends."""
-        self._visited.append((*stop, VISITED_M))
+        self.rule_out(stop)
         self.note_heard(stop, now)
+
+    def rule_out(self, stop: Place) -> None:
+        self._visited.append((*stop, VISITED_M))
 
     def note_failure(self, goal: Place, is_retry: bool) -> None:
         failures = self.to_retry + self.unreachable
@@ -97,7 +108,8 @@ class Goals:
             self.weak.append((*place, WEAK_M))
 
     def take_retry(self, here: Place) -> Place | None:
-        """The nearest of the goals that have failed once."""
+        """The nearest of the goals that have failed once, unless it has turned out to be no floor."""
+        self.to_retry = [disc for disc in self.to_retry if not self.is_in_a_wall(disc[:2])]
         self.to_retry.sort(key=lambda disc: -math.dist(disc[:2], here))
         return self.to_retry.pop()[:2] if self.to_retry else None
 
@@ -120,7 +132,7 @@ class Goals:
         if barred.any():
             anywhere = ground.floor_beside(np.isfinite(Ways(ground.graph, start).metres))
 
-        heard = np.reshape(list(self._heard.values()), (-1, 3))
+        heard = self._heard_table()
         if self._stale_until is None:
             needs = find_needs(ground, self.known, heard[:, :2], self.exploring)
         else:
@@ -171,6 +183,9 @@ class Goals:
             places[0],
         )
         return Pose(x, y, math.atan2(y - here[1], x - here[0]))
+
+    def _heard_table(self) -> np.ndarray:
+        return np.reshape(list(self._heard.values()), (-1, 3))
 
     def _path(self, here: Place, stop: Place, barred: np.ndarray) -> list[int]:
         start, end = (self.ground.node_near(place, ON_GROUND_M) for place in (here, stop))

@@ -11,6 +11,7 @@ from indoor_rem.core import FloorPlan, Grid, Pose
 from indoor_rem.core.grid import FREE, OCCUPIED, UNKNOWN
 from indoor_rem.planning.area import Area
 from indoor_rem.planning.drivable import CLEARANCE_M, block_maxima, pooled, room_m
+from indoor_rem.planning.venture import ventured
 
 PIXEL_M, CELL_M = 0.1, 0.3
 NODE_M = 0.5  # no more than a wall with the clearance on both its sides, so that no node spans a wall
@@ -21,10 +22,12 @@ SQUARE = np.ones((3, 3), bool)
 
 
 class Ground:
-    """Ground outside `area` counts as wall."""
+    """Ground outside `area` counts as wall. `driven` is for a robot that explores: where it has been."""
 
-    def __init__(self, plan: FloorPlan, area: Area | None = None) -> None:
+    def __init__(self, plan: FloorPlan, area: Area | None = None, driven: np.ndarray | None = None) -> None:
         pixels = _tidied(pooled(plan, round(PIXEL_M / plan.resolution)), area)
+        if driven is not None:
+            pixels = ventured(pixels, driven)
         room = room_m(pixels)
         self.drivable = Grid(room >= CLEARANCE_M, pixels.resolution, pixels.origin)
 

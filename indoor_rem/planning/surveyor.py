@@ -187,6 +187,11 @@ class Surveyor:
 
     def _follow_goal(self) -> None:
         assert self.goal and self._errand
+        if self._errand.kind == "stop" and self.goals.is_in_a_wall(self._errand.place):
+            self.goals.rule_out(self._errand.place)
+            self._errand = None
+            self._drop_goal()
+            return
         outcome = self._navigator.outcome
         if outcome == "driving" and self._now < self._deadline:
             return

@@ -14,6 +14,7 @@ from indoor_rem.core import FloorPlan, Grid, Pose, RemError, Survey
 from indoor_rem.core.grid import FREE, OCCUPIED, UNKNOWN
 from indoor_rem.core.requirements import DEFAULT_REQUIREMENTS
 from indoor_rem.planning.area import Area
+from indoor_rem.planning.drivable import pooled
 from indoor_rem.planning.goals import Goals
 from indoor_rem.planning.needs import Known
 from indoor_rem.planning.ordering import shortened
@@ -161,28 +162,29 @@ def test_on_patrol_no_ground_goes_stale():
     assert np.mean(gaps_m(drive, floor_of(ROOM.plan(0))) < 2.2) > 0.97
 
 
-def test_under_slam_it_explores_until_no_frontier_is_left():
-    site = Site({0: draw_plan([*outer_walls(12, 6), (6.0, 0.0, 6.1, 4.8)], 0.1)}, ROOM.aps)
-    drive, plan = SelfSurvey(site, start=START, stream="full"), site.plan(0)
+def test_under_slam_it_explores_even_rooms_that_are_deeper_than_its_lidar_sees():
+    """As in slam_toolbox, a beam that hits nothing clears nothing."""
+    drive, plan = SelfSurvey(office(), start=Pose(2.0, 4.5), stream="full"), pooled(office().plan(0), 2)
     seen = np.full(plan.values.shape, UNKNOWN, np.int8)
-    bearings = np.arange(360) * math.tau / 360
-    rays = np.column_stack([np.cos(bearings), np.sin(bearings)])[:, None] * np.arange(0, 2.5, 0.05)[:, None]
+    bearings = np.arange(180) * math.tau / 180
+    rays = np.column_stack([np.cos(bearings), np.sin(bearings)])[:, None] * np.arange(0, 3.5, 0.07)[:, None]
+    swept_at = [(math.inf, math.inf)]
 
     def sweep():
-        if drive.navigator.outcome != "driving":
-            points = rays + drive.navigator.pose[:2]
+        if math.dist(swept_at[-1], drive.navigator.pose[:2]) > 0.5:
+            swept_at.append(drive.navigator.pose[:2])
+            points = rays + swept_at[-1]
             hits = (plan.at(points.reshape(-1, 2), OCCUPIED) == OCCUPIED).reshape(points.shape[:2])
-            columns, rows = ((points[hits.cumsum(1) - hits == 0] - plan.origin[:2]) / 0.1).astype(int).T
+            is_seen = (hits.cumsum(axis=1) == hits) & hits.any(axis=1)[:, None]
+            columns, rows = ((points[is_seen] - plan.origin[:2]) / plan.resolution).astype(int).T
             seen[rows, columns] = plan.values[rows, columns]
             drive.goals.plan = FloorPlan(seen.copy(), plan.resolution, plan.origin)
 
     drive.goals.exploring = True
-    drive.surveyor.start()
-    step = drive.surveyor.step
-    drive.surveyor.step = lambda *arguments: (sweep(), step(*arguments))
-    drive.run()
-    assert drive.surveyor.state == "finished"
-    assert np.mean(seen[plan.values == FREE] == FREE) > 0.98
+    drive.run(until=sweep)
+    assert drive.surveyor.state == "finished" and not drive.surveyor.reason and not drive.goals.unreachable
+    assert np.mean(seen[plan.values == FREE] == FREE) > 0.95
+    assert np.mean(gaps_m(drive, floor_of(plan)) < 2) > 0.98
 
 
 def test_a_few_stops_are_put_in_nearly_the_best_order():
