@@ -26,8 +26,12 @@ class Ground:
 
     def __init__(self, plan: FloorPlan, area: Area | None = None, driven: np.ndarray | None = None) -> None:
         pixels = _tidied(pooled(plan, round(PIXEL_M / plan.resolution)), area)
+        frontier = _frontier(pixels)
         if driven is not None:
-            pixels = ventured(pixels, driven)
+            unknown, pixels = pixels.values == UNKNOWN, ventured(pixels, driven)
+            # An island of unknown ground has no edge left, so what is ventured onto counts too.
+            guessed = ndimage.binary_opening(unknown & (pixels.values == FREE), SQUARE, iterations=2)
+            frontier = _frontier(pixels) | guessed
         room = room_m(pixels)
         self.drivable = Grid(room >= CLEARANCE_M, pixels.resolution, pixels.origin)
 
@@ -37,7 +41,7 @@ class Ground:
         origin = pixels.origin.compose(Pose(-rim * side, -rim * side, 0.0))
         self.floor = Grid(np.pad(block_maxima(pixels.values, step, UNKNOWN) == FREE, rim), side, origin)
         self.centres = self.floor.centres_of(self.floor.values)
-        self.frontier = np.pad(block_maxima(_frontier(pixels), step, False), rim) & self.floor.values
+        self.frontier = np.pad(block_maxima(frontier, step, False), rim) & self.floor.values
         self.cell_m2, self._rim = side**2, rim
 
         self.places, node_room, self.graph = _nodes(self.drivable, room)
