@@ -23,6 +23,7 @@ from indoor_rem.nodes.inbox import DEEP, Inbox
 from indoor_rem.nodes.map_topics import LiveView, MapTopics
 
 TICK_S = 0.05
+IDLE_S = 0.12  # of the drawing thread; RViz's tiles wait no longer for their turn
 BATCH = 500  # samples of one robot in a transaction
 TRAJECTORY_SHARE = 0.2  # of the drawing thread's time, at most, goes into loop closures
 SAMPLES = "/wifi/sample"
@@ -134,7 +135,7 @@ class RemBuilder(RemNode):
             }
             self.map_values |= live.change_values | {"incidents": summarize(incidents) or None}
             self.map_trouble, self.change_warning = _trouble(live, view), live.change_warning(view.network)
-            self.stored.wait(0.25)
+            self.stored.wait(IDLE_S)
         live.close()
 
     def _live_map(self) -> LiveMap:

@@ -1,5 +1,6 @@
 """Layers over the floor plan, as PNGs. Uses no pyplot, so any thread may draw."""
 
+import gc
 import io
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -44,6 +45,7 @@ LABELLED_INCIDENTS = 12
 STIPPLES_ACROSS = 44
 DRAWING_MARGIN, INK_OPACITY = 0.25, 0.7
 PREDICTED_COLOURS = "plasma"  # which no measured layer uses
+LARGE_CELLS = 200_000
 DPI = 150
 MAP_INCHES = (6.6, 5.6)  # at most
 MARGIN_INCHES = {"left": 0.75, "right": 1.1, "bottom": 1.05, "top": 0.5}
@@ -132,6 +134,8 @@ def draw(
     """
     if proposals is not None:
         scale = scale._replace(colours=PREDICTED_COLOURS + "_r" * scale.fails_above)
+    if layer.values.size > LARGE_CELLS:
+        gc.collect()  # the last figure's parts refer to each other, and would keep its images for long
     figure, plan = _lay_out(backdrop.bounds), backdrop.plan
     axes, bar_axes = figure.axes
     if plan:
