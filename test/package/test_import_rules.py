@@ -64,7 +64,8 @@ def test_commands_import_ros_only_when_they_run():
 
 def test_the_nodes_on_the_robot_load_no_heavy_library():
     pytest.importorskip("rclpy")
-    code = "import sys, indoor_rem.nodes.pose_sync, indoor_rem.nodes.rssi_sampler; print(*sys.modules)"
+    nodes = ", ".join(f"indoor_rem.nodes.{name}" for name in ("pose_sync", "rssi_sampler", "rem_surveyor"))
+    code = f"import sys, {nodes}; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
