@@ -71,7 +71,7 @@ function drawMarks(pen, screen) {
   for (const ap of scene.aps) mark(ap.x, ap.y, ap.position === "given" ? triangle : dot(5));
 }
 
-// A label that finds no room is left out, until zooming in makes some.
+// A label that finds no room is not drawn, until zooming in makes some.
 function drawLabels(pen, screen) {
   pen.font = "bold 12px sans-serif";
   scene.boxes = [];
